@@ -30,6 +30,8 @@ class Limits:
 
     def __str__(self) -> str:
         number = "a whole number" if self.whole else "a number"
+        if not self.with_ends and self.highest == math.inf:
+            return f"{number} above {self.lowest:g}"
         if not self.with_ends:
             return f"{number} above {self.lowest:g} and below {self.highest:g}"
         if self.whole:
@@ -40,6 +42,7 @@ class Limits:
 
 
 ANY_NUMBER, NOT_NEGATIVE, PROBABILITY = Limits(), Limits(0), Limits(0, 1)
+POSITIVE = Limits(0, with_ends=False)
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ class Column:
 
     label: str  # in cells, where templates and users' formulas look it up
     scale: Scale
-    heading: str  # in reports. It may quote {level}, {threshold}, {utility}, {units} or {per_qaly}
+    heading: str  # in reports. It may quote a setting, such as {level}, {utility} or {units}
     both_ways: bool  # it holds a joint and an independent figure
 
 

@@ -18,9 +18,9 @@ from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import Arm, Basis, Study
 from jointutility.analysis.trial import trial_design
 from jointutility.declarations import Scale, column
-from jointutility.engine.conventions import Floats, calculated, no_overflow
+from jointutility.engine.conventions import Distribution, Floats, calculated, no_overflow
 from jointutility.engine.decision import Arms, Decision
-from jointutility.engine.distributions import Joint
+from jointutility.engine.distributions import Joint, Sample
 from jointutility.engine.plane import (
     Dominance,
     IcerInterval,
@@ -47,11 +47,11 @@ class IcerRow:
     """An arm's means, and its increments over the previous arm on the frontier, if it has one."""
 
     arm: str = column("Arm")
-    benefit: float = column("Benefit", Scale.BENEFIT, "Mean QALYs")
+    benefit: float = column("Benefit", Scale.BENEFIT, "Mean {qalys}")
     harm: float = column("Harm", Scale.HARM, "Mean cost{units}")
     comparator: str | None
     incremental_benefit: float | None = column(
-        "Incremental benefit", Scale.BENEFIT, "Incremental QALYs"
+        "Incremental benefit", Scale.BENEFIT, "Incremental {qalys}"
     )
     incremental_harm: float | None = column(
         "Incremental harm", Scale.HARM, "Incremental cost{units}"
@@ -59,6 +59,47 @@ class IcerRow:
     # Only an arm on the frontier has one, since no other ratio decides anything.
     icer: float | None = column("ICER", Scale.ICER, "ICER{per_qaly}")
     status: Dominance = column("Status")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairwiseIcer:
+    """An arm's means, less those of the comparator."""
+
+    name: str = column("Arm")
+    comparator: str
+    incremental_harm: float = column("Incremental harm", Scale.HARM, "Incremental cost{units}")
+    incremental_benefit: float = column("Incremental benefit", Scale.BENEFIT, "Incremental {qalys}")
+    icer: float | None = column("ICER", Scale.ICER, "ICER{per_qaly}")  # None where one dominates
+
+    @property
+    def dominance(self) -> str:
+        """Say why there is no ICER, if there is none."""
+        if self.icer is not None:
+            return ""
+        if self.incremental_benefit == self.incremental_harm:  # which are both 0
+            return "Equal"
+        return "Dominant" if self.incremental_benefit > self.incremental_harm else "Dominated"
+
+
+@dataclass(frozen=True)
+class Interval:
+    mean: float
+    lower: float
+    upper: float
+
+    @classmethod
+    def of(cls, distribution: Distribution, level: float) -> "Interval":
+        tail = (1 - level) / 2
+        return cls(distribution.mean, distribution.quantile(tail), distribution.quantile(1 - tail))
+
+
+@dataclass(frozen=True)
+class OutcomeIntervals:
+    """An arm's total QALYs and costs, over its draws or as a trial estimates their means."""
+
+    name: str
+    benefit: Interval
+    harm: Interval
 
 
 @dataclass(frozen=True)
@@ -243,6 +284,36 @@ class Economics:
         return icer_table(self.names, self.arms)
 
     @calculated
+    def pairwise_icers(self) -> tuple[PairwiseIcer, ...]:
+        points = dict(zip(self.names, map(_point, self.arms), strict=True))
+        comparator = self.names[self.comparator]
+        origin = points.pop(comparator)
+        steps = {name: point.minus(origin) for name, point in points.items()}
+        return tuple(
+            PairwiseIcer(
+                name=name,
+                comparator=comparator,
+                incremental_harm=step.harm.beyond_rounding,
+                incremental_benefit=step.benefit.beyond_rounding,
+                icer=step.icer if (step.icer or 0) > 0 else None,
+            )
+            for name, step in steps.items()
+        )
+
+    @calculated
+    def outcome_intervals(self) -> tuple[OutcomeIntervals, ...]:
+        found = []
+        for name, arm in zip(self.names, self.arms, strict=True):
+            sides = (
+                Sample(side.points, side.tolerance, arm.probabilities, arm.draws)
+                for side in (arm.benefit, arm.harm)
+            )
+            found.append(
+                OutcomeIntervals(name, *(Interval.of(side, self._settings.level) for side in sides))
+            )
+        return tuple(found)
+
+    @calculated
     def icer_steps(self) -> tuple[IcerStep, ...]:
         """Each step along the frontier. Two arms are compared whichever of them dominates."""
         if not self.has_choice:
@@ -376,6 +447,8 @@ class Economics:
     @property
     def _top(self) -> float:
         """The upper end of the axis, near enough to the weights in use to keep them in view."""
+        if self._settings.highest_wtp:
+            return self._settings.highest_wtp
         chosen = max(self.weights) or self._reach
         return _rounded_up(max(1.5 * chosen, min(self._reach, 10 * chosen)))
 

@@ -12,7 +12,7 @@ from jointutility.analysis.designs import Design, PairedDraws
 from jointutility.analysis.economics import AtWeight, Economics
 from jointutility.analysis.privacy import refuse_readable_patients
 from jointutility.analysis.results import Choice, Result
-from jointutility.analysis.settings import Settings, with_weights
+from jointutility.analysis.settings import Settings, with_qaly_weight, with_weights
 from jointutility.analysis.study import Basis, Study, check_arm_count, find_arm
 from jointutility.analysis.trial import trial_design, with_target
 from jointutility.analysis.verdict import BothWays, Status, gravest, if_misstated
@@ -220,6 +220,7 @@ def analyse(study: Study, settings: Settings, only: str | None = None) -> Analys
             remedy="Leave out `odds_ratio`.",
         )
     study, settings = with_target(study, with_weights(settings, study))
+    study = with_qaly_weight(study, settings)
     refuse_readable_patients(study, settings)
     if len(names) == 1 and settings.are_increments and settings.comparator:
         design = _design(study, settings)

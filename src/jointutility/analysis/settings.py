@@ -12,6 +12,7 @@ from jointutility.analysis.verdict import Model
 from jointutility.declarations import (
     ANY_NUMBER,
     NOT_NEGATIVE,
+    POSITIVE,
     PROBABILITY,
     Limits,
     check_options,
@@ -101,7 +102,8 @@ class MonetaryUtility(Utility):
     title = "Cost-effectiveness, and the dependence between costs and QALYs"
 
     def benefit_labels(self, study: Study) -> list[str]:
-        return super().benefit_labels(study) if len(study.benefit_names) > 1 else ["QALYs"]
+        labels = super().benefit_labels(study) if len(study.benefit_names) > 1 else ["QALYs"]
+        return labels if study.qaly_weight == 1 else [f"weighted {label}" for label in labels]
 
     def harm_labels(self, study: Study) -> list[str]:
         if len(study.harm_names) > 1:
@@ -109,10 +111,13 @@ class MonetaryUtility(Utility):
         return [with_unit("cost", study.harm_unit or self.units)]
 
     def definition(self, study: Study) -> str:
-        return (
+        said = (
             "Net monetary benefit is QALYs × willingness to pay − cost, at a willingness to pay "
             f"of {with_units(exact(self.trade_off), self.units)} a QALY."
         )
+        if study.qaly_weight == 1:
+            return said
+        return f"{said} Every QALY has a severity weight of {exact(study.qaly_weight)}."
 
     @property
     def trade_off(self) -> float:
@@ -229,6 +234,14 @@ class Settings:
         label="For margins: the odds ratio of benefit with harm to assume, if any",
         unit="odds ratio",
     )
+    qaly_weight: float | None = option(
+        None,
+        "a severity weight, which multiplies the QALYs",
+        POSITIVE,
+        label="Severity weight on QALYs (1 for none)",
+        unit="multiplier",
+    )
+    highest_wtp: float | None = option(None, "where the curves end", POSITIVE)
     title: str | None = option(None, "the report's title", value_name="TEXT")
     population: Population | None = None
     with_draws: bool = True  # False keeps all row-level data out of what is written
@@ -280,6 +293,21 @@ def with_weights(settings: Settings, study: Study) -> Settings:
                 remedy=f"Give one weight for each with `w_{side}`.",
             )
     return settings
+
+
+def with_qaly_weight(study: Study, settings: Settings) -> Study:
+    """Return the study with its QALYs multiplied by the severity weight."""
+    weight = settings.qaly_weight or 1
+    if weight == study.qaly_weight:
+        return study
+    if not settings.wtp or not study.arms or any(arm.is_yes_no for arm in study.arms):
+        raise InputError(
+            "A severity weight multiplies the QALYs of draws or patients, at a willingness to pay.",
+            remedy="Give such rows and `wtp`, or leave out `qaly_weight`.",
+        )
+    factor = weight / study.qaly_weight
+    arms = tuple(replace(arm, benefit=factor * arm.benefit) for arm in study.arms)
+    return replace(study, arms=arms, qaly_weight=weight)
 
 
 def _with_wtp_as_weights(settings: Settings, study: Study) -> Settings:

@@ -248,6 +248,7 @@ class Study:
     harm_names: tuple[str, ...] = ("harm",)
     benefit_unit: str = ""
     harm_unit: str = ""
+    qaly_weight: float = 1  # by which the benefits have been multiplied
     intended: tuple[Intended, ...] = ()  # for each outcome, benefits first
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()  # how rows were paired, and what was left out

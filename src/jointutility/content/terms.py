@@ -60,6 +60,10 @@ def in_units(analysis: Analysis, name: str) -> str:
     return with_unit(name, analysis.settings.units)
 
 
+def qalys(analysis: Analysis) -> str:
+    return "QALYs" if analysis.study.qaly_weight == 1 else "weighted QALYs"
+
+
 def per_qaly(analysis: Analysis, name: str) -> str:
     return with_unit(name, f"{analysis.settings.units or 'cost'} per QALY")
 
@@ -132,6 +136,7 @@ def heading(analysis: Analysis, declared: str) -> str:
         utility=utility_label(analysis),
         units=in_units(analysis, ""),
         per_qaly=per_qaly(analysis, ""),
+        qalys=qalys(analysis),
     )
 
 
