@@ -35,13 +35,22 @@ def analyse(
     comparator: str | None = ...,
     units: str | None = ...,
     wtp: float | Sequence[float] = ...,
+    formula: str | None = ...,
+    predict: int | Sequence[int] = ...,
+    p_both: float | None = ...,
     odds_ratio: float | None = ...,
+    correlation: float | None = ...,
+    sd_benefit: float | None = ...,
+    sd_harm: float | None = ...,
+    qaly_weight: float | None = ...,
+    highest_wtp: float | None = ...,
+    joint_only: bool = ...,
     title: str | None = ...,
     population: Population | None = ...,
     with_draws: bool = ...,
     are_increments: bool | None = ...,
 ) -> Analysis:
-    """Work out everything that `jointutility compare` does. Give both weights, or `wtp`.
+    """Work out everything that `jointutility compare` does. Give weights, `wtp` or `utility`.
 
     The keywords are the command line's settings, such as `target` and `comparator`. With
     `with_draws=False`, no report of the analysis holds row-level data."""
@@ -61,8 +70,11 @@ def read_study(
     rows: Literal["draws", "patients"] | None = ...,
     count: str | Sequence[str] = ...,
     parameters: str | Sequence[str] = ...,
+    group: str | Sequence[str] | Sequence[str | Sequence[str]] = ...,
+    adjust: str | Sequence[str] = ...,
     drop_incomplete: bool = ...,
     keep_all: bool = ...,
+    within: Mapping = ...,
     sheet: str | None = ...,
     decimal: Literal[".", ","] | None = ...,
     separator: str | None = ...,
@@ -382,6 +394,16 @@ def trial_curve(
     odds_ratio: float | None = None,
 ) -> Table:
     """The probability that a treatment effect exceeds the threshold, at 21 weights of the harm."""
+
+def effects_compare(
+    new: Values,
+    comparator: Values,
+    weights: Values,
+    correlations: Values | None = None,
+    threshold: float = 0.0,
+    level: float = 0.95,
+) -> Table:
+    """Net benefit from an effects table, with the least and the most that dependence could give."""
 
 def icer_table(benefits: Values, harms: Values) -> Table:
     """The fully incremental analysis: each arm's means, ICER and dominance, by rising mean harm."""

@@ -6,14 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from jointutility.analysis import run
-from jointutility.analysis.settings import Settings, as_keywords
-from jointutility.analysis.study import ONLY_ARM, Arm, Basis, Study
+from jointutility.analysis.settings import WITHIN, Settings, as_keywords
+from jointutility.analysis.study import ONLY_ARM, Arm, Basis, Study, find_arm
 from jointutility.content.outline import as_data
+from jointutility.engine.conventions import Floats
 from jointutility.errors import InputError
 from jointutility.functions.decisions import read_arms
 from jointutility.functions.draws import refuse_unless_draws
-from jointutility.functions.ranges import Range, columns
+from jointutility.functions.ranges import Range, align, check_indexes, columns
 from jointutility.functions.tables import Values
 from jointutility.functions.trial_arms import flags_as_numbers
 from jointutility.text.cells import is_flag_heading
@@ -22,8 +25,40 @@ from jointutility.text.wording import quoted
 File = str | PathLike[str]
 
 
-def study_of(benefit: Values, harm: Values, rows: Literal["draws", "patients"] = "draws") -> Study:
-    """Make a study of values in memory: one column each, or a named column for each arm."""
+def study_of(
+    benefit: Values, harm: Values, rows: Literal["draws", "patients"] = "draws", **within: Values
+) -> Study:
+    """Make a study of values in memory: one column each, or a named column for each arm.
+
+    The keywords are draws of the settings that describe a patient, such as `p_both`.
+    """
+    study = _study_of(benefit, harm, rows)
+    if unknown := within.keys() - set(WITHIN):
+        raise TypeError(f"study_of() got an unexpected keyword argument {min(unknown)!r}")
+    outcomes = Range.of("benefit", benefit, True)
+    by_arm = {
+        x: _by_arm(Range.of(x, values, True), outcomes, study) for x, values in within.items()
+    }
+    arms = (
+        replace(arm, within={name: own[at] for name, own in by_arm.items()})
+        for at, arm in enumerate(study.arms)
+    )
+    return replace(study, arms=tuple(arms))
+
+
+def _by_arm(cells: Range, outcomes: Range, study: Study) -> list[Floats]:
+    """Return each arm's column, by its name if it has one. A single column serves every arm."""
+    check_indexes([cells, outcomes])
+    (cells,) = align([cells.as_column()])
+    values, arms = cells.numbers(), study.arm_names
+    if len(cells) != len(study.arms[0].benefit) or cells.width not in (1, len(arms)):
+        raise InputError(f"{cells.name} needs the rows of benefit, in one column or one an arm.")
+    if cells.width > 1 and cells.names:
+        return [values[find_arm(cells.names, arm)] for arm in arms]
+    return list(np.broadcast_to(values, (len(arms), len(cells))))
+
+
+def _study_of(benefit: Values, harm: Values, rows: str) -> Study:
     if rows not in ("draws", "patients"):
         raise InputError(f"rows is {quoted(rows)}. Enter draws or patients.")
     sides = Range.of("benefit", benefit, True), Range.of("harm", harm, True)
@@ -54,7 +89,7 @@ def analyse(
     w_harm: float | Sequence[float] = (),
     **settings: Any,
 ) -> run.Analysis:
-    """Work out everything that `jointutility compare` does. Give both weights, or `wtp`.
+    """Work out everything that `jointutility compare` does. Give weights, `wtp` or `utility`.
 
     The keywords are the command line's settings, such as `target` and `comparator`. With
     `with_draws=False`, no report of the analysis holds row-level data.

@@ -55,12 +55,18 @@ class Option:
     value_name: str | tuple[str, ...] = "X"  # in the command line's help
     label: str = ""  # on a workbook's Inputs sheet
     unit: str = ""
+    keyword: str = ""  # what users call it, if not by its field's name
+    may_be_column: bool = False  # it may have a value in each row, which is read with the data
 
     def convert(self, value: Any) -> Any:
         if isinstance(self.value_name, tuple):
             return (value,) if isinstance(value, str) else tuple(map(str, value))
         if isinstance(self.takes, Limits):
-            return float(value)
+            if self.may_be_column and isinstance(value, str):
+                raise InputError(
+                    f'"{value}" is not a number. Give columns to read_study or study_of.'
+                )
+            return int(value) if self.takes.whole and float(value).is_integer() else float(value)
         if self.default is False:
             return bool(value)
         return f"{value:.15g}" if isinstance(value, float) else str(value)  # such as a dose
@@ -87,9 +93,10 @@ def options(kind: type) -> dict[str, Option]:
 
 def converted(kind: type, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return keywords for a dataclass. An option that repeats takes one value or any sequence."""
-    keywords = dict(given)
-    for name in given.keys() & options(kind).keys():
-        declared, value = options(kind)[name], given[name]
+    renamed = {declared.keyword: name for name, declared in options(kind).items()}
+    keywords = {renamed.get(keyword, keyword): value for keyword, value in given.items()}
+    for name in keywords.keys() & options(kind).keys():
+        declared, value = options(kind)[name], keywords[name]
         if value is None:
             keywords[name] = declared.default
         elif declared.default != ():

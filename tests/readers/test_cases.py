@@ -9,7 +9,6 @@ from jointutility.cli import main
 
 CASES = Path(__file__).parents[3] / "shared/cases"
 FOLDERS = {"files": "files", "pitfalls": "files/pitfalls", "commands": "."}
-GROUPS = {None, "reading", "trials"}
 
 
 def cases():
@@ -18,8 +17,7 @@ def cases():
             yield pytest.param(folder, None, id=name)  # skipped by the `shared` fixture
             continue
         for case in json.loads(path.read_text(encoding="utf-8")):
-            if case.get("group") in GROUPS:
-                yield pytest.param(folder, case, id=f"{case.get('group', name)}: {case['about']}")
+            yield pytest.param(folder, case, id=f"{case.get('group', name)}: {case['about']}")
 
 
 def assert_contains(found, expected):

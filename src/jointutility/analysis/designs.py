@@ -1,12 +1,16 @@
 """How a study's arms relate, which decides what an increment is."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from jointutility.analysis.results import NormalResult, Result, RowsResult
+from jointutility.analysis.prediction import patients_of
+from jointutility.analysis.results import FormulaResult, NormalResult, Result, RowsResult
 from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import Arm, Basis, StatedMoments, Study
+from jointutility.engine import nonlinear
 from jointutility.engine.conventions import Floats
 from jointutility.engine.decision import Arms, Decision, between_two
 from jointutility.engine.diagnostics import chain_rows
@@ -92,12 +96,58 @@ class PairedDraws(Design):
         return RowsResult(name, comparator, joint, Basis.DRAWS, self._settings, *sampling)
 
 
+class PairedUnderFormula(Design):
+    """Paired draws, where an increment is the difference between the arms' utilities."""
+
+    def __init__(self, study: Study, settings: Settings, formula: str) -> None:
+        joints, first = list(map(settings.utility.of, study.arms)), study.arms[0]
+        if settings.predict:
+            patients = [patients_of(arm, study, settings) for arm in study.arms]
+            self._models = nonlinear.expected_models(formula, joints, patients)
+        else:
+            self._models = nonlinear.formula_models(formula, joints, first.row_numbers)
+        self._names = study.arm_names
+        sampling = len(first.benefit), sampling_order(first), first.draw_ids is not None
+        self._shared = Basis.DRAWS, settings, *sampling
+        arms = zip(self._names, self._models, strict=True)
+        super().__init__([FormulaResult(name, None, model, *self._shared) for name, model in arms])
+
+    def increment(self, new: int, comparator: int) -> Result:
+        difference = self._models[new].minus(self._models[comparator])
+        return FormulaResult(self._names[new], self._names[comparator], difference, *self._shared)
+
+    def decisions(self) -> tuple[Decision, Decision]:
+        apart, pairs = [model.independent for model in self._models], self._models[0].pairs
+        independent = nonlinear.decide(apart)
+        if not pairs.exact:
+            error = math.sqrt(sum(arm.variance for arm in apart) / len(pairs))
+            independent = replace(independent, subset=pairs, loss_error=error)
+        return nonlinear.decide(self._models), independent
+
+
+def paired_draws(study: Study, settings: Settings) -> Design:
+    if settings.formula is None:
+        return PairedDraws(study, settings)
+    return PairedUnderFormula(study, settings, settings.formula)
+
+
 def separate_arms(study: Study, settings: Settings) -> Design:
     if study.basis is Basis.DRAWS:
-        alone = (Study(basis=Basis.DRAWS, arms=(arm,)) for arm in study.arms)
-        return Design([PairedDraws(each, settings).arms[0] for each in alone])
-    joints = {arm.name: settings.utility.of(arm) for arm in study.arms}
-    return Design([RowsResult(x, None, joints[x], study.basis, settings) for x in joints])
+        alone = (replace(study, arms=(arm,)) for arm in study.arms)
+        return Design([paired_draws(each, settings).arms[0] for each in alone])
+    return Design(
+        [rows_result(x, settings.utility.of(x), study.basis, settings) for x in study.arms]
+    )
+
+
+def rows_result(
+    arm: Arm, rows: Joint, basis: Basis, settings: Settings, size: int | None = None
+) -> RowsResult | FormulaResult:
+    """Describe one arm's patients or states."""
+    if settings.formula is None:
+        return RowsResult(arm.name, None, rows, basis, settings, size)
+    (model,) = nonlinear.formula_models(settings.formula, [rows], arm.row_numbers)
+    return FormulaResult(arm.name, None, model, basis, settings, size)
 
 
 def stated_normal(moments: StatedMoments, settings: Settings) -> Design:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from jointutility.analysis.designs import Design
 from jointutility.analysis.parameters import (
     Drivers,
     PartialInformation,
@@ -16,11 +17,13 @@ from jointutility.analysis.parameters import (
 from jointutility.analysis.results import Choice, Result
 from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import Arm, Basis, Study
-from jointutility.analysis.trial import trial_design
+from jointutility.analysis.trial import Trial, trial_design
 from jointutility.declarations import Scale, column
+from jointutility.engine import trial
 from jointutility.engine.conventions import Distribution, Floats, calculated, no_overflow
 from jointutility.engine.decision import Arms, Decision
 from jointutility.engine.distributions import Joint, Sample
+from jointutility.engine.estimates import Estimates
 from jointutility.engine.plane import (
     Dominance,
     IcerInterval,
@@ -30,6 +33,7 @@ from jointutility.engine.plane import (
     Quadrants,
     by_rising_harm,
     dominance,
+    fieller_interval,
 )
 from jointutility.text.wording import with_units, written
 
@@ -105,7 +109,7 @@ class OutcomeIntervals:
 @dataclass(frozen=True)
 class IcerUncertainty:
     interval: IcerInterval
-    quadrants: Quadrants
+    quadrants: Quadrants | None  # a trial has no draws to count
 
 
 @dataclass(frozen=True)
@@ -167,6 +171,16 @@ def compare_icer(increment: Joint, level: float) -> IcerComparison:
     joint, independent = (
         IcerUncertainty(plane.interval(apart, level, point.icer), plane.quadrants(apart))
         for apart in (False, True)
+    )
+    benefit, harm = point.benefit.beyond_rounding, point.harm.beyond_rounding
+    return IcerComparison(benefit, harm, point.icer, level, joint, independent)
+
+
+def compare_estimates(effect: Estimates, point: Point, level: float) -> IcerComparison:
+    """Give a trial's ICER and its uncertainty, for a treatment effect that has unit weights."""
+    joint, independent = (
+        IcerUncertainty(fieller_interval(each, level, point.icer), None)
+        for each in (effect, effect.independent)
     )
     benefit, harm = point.benefit.beyond_rounding, point.harm.beyond_rounding
     return IcerComparison(benefit, harm, point.icer, level, joint, independent)
@@ -251,9 +265,14 @@ class Economics:
     One arm's draws are taken as increments over a comparator, unless they are known not to be.
     """
 
-    def __init__(self, study: Study, settings: Settings, featured: Callable[[], Result]) -> None:
+    def __init__(
+        self, study: Study, settings: Settings, design: Design, featured: Callable[[], Result]
+    ) -> None:
         self._study, self._settings, self._featured = study, settings, featured
-        self.is_paired = study.basis is Basis.DRAWS and study.paired
+        self._design = design
+        # All that follows needs a linear utility.
+        self.is_paired = study.basis is Basis.DRAWS and study.paired and settings.utility.is_linear
+        self.is_trial = bool(settings.wtp) and study.basis is Basis.PATIENTS and len(study.arms) > 1
         self._arms = list(study.arms)
         self.implies_comparator = (
             self.is_paired and len(self._arms) == 1 and settings.are_increments is not False
@@ -261,8 +280,8 @@ class Economics:
         if self.implies_comparator:
             (arm,) = study.arms
             self._arms = [arm.as_zeros("Comparator"), replace(arm, name="New treatment")]
-        elif self._arms and study.strata:
-            self._arms = list(map(_mean_outcomes, trial_design(study, settings).arms))
+        elif study.basis is Basis.PATIENTS:
+            self._arms = list(map(_mean_outcomes, design.arms))
         self.names = [arm.name for arm in self._arms] or study.arm_names
         self.comparator = self.names.index(settings.comparator or "") if study.arm_names[1:] else 0
         self.has_choice = self.is_paired and len(self._arms) > 1
@@ -302,33 +321,45 @@ class Economics:
 
     @calculated
     def outcome_intervals(self) -> tuple[OutcomeIntervals, ...]:
-        found = []
-        for name, arm in zip(self.names, self.arms, strict=True):
-            sides = (
-                Sample(side.points, side.tolerance, arm.probabilities, arm.draws)
-                for side in (arm.benefit, arm.harm)
-            )
-            found.append(
-                OutcomeIntervals(name, *(Interval.of(side, self._settings.level) for side in sides))
-            )
-        return tuple(found)
+        level = self._settings.level
+        return tuple(
+            OutcomeIntervals(name, Interval.of(benefit, level), Interval.of(harm, level))
+            for name, (benefit, harm) in zip(self.names, self._sides(), strict=False)
+        )
+
+    def _sides(self) -> Iterator[Sequence[Distribution]]:
+        """Yield the distributions of each arm's QALYs and costs."""
+        for each in self._estimates(1.0) if self.is_trial else ():
+            costs = each.weighted(0 * each.w_benefit, each.w_harm).negated
+            yield each.weighted(each.w_benefit, 0 * each.w_harm), costs
+        for arm in self.arms if self._study.basis is Basis.DRAWS else ():
+            rows = arm.probabilities, arm.draws
+            yield [Sample(side.points, side.tolerance, *rows) for side in (arm.benefit, arm.harm)]
 
     @calculated
     def icer_steps(self) -> tuple[IcerStep, ...]:
         """Each step along the frontier. Two arms are compared whichever of them dominates."""
-        if not self.has_choice:
+        if not (self.has_choice or self.is_trial):
             return ()
         steps = [(row.arm, row.comparator) for row in self.icers if row.icer is not None]
         if len(self.names) == 2:
             steps = [(self.names[1 - self.comparator], self.names[self.comparator])]
         elif not steps:
             steps = [(self.featured.name, self.featured.comparator)]
-        arms = dict(zip(self.names, self.arms, strict=True))
-        return tuple(
-            IcerStep(new, old, compare_icer(arms[new].minus(arms[old]), self._settings.level))
-            for new, old in steps
-            if old is not None
-        )
+        return tuple(IcerStep(new, old, self._compared(new, old)) for new, old in steps if old)
+
+    def _compared(self, new: str, old: str) -> IcerComparison:
+        at, against, level = self.names.index(new), self.names.index(old), self._settings.level
+        if not self.is_trial:
+            return compare_icer(self.arms[at].minus(self.arms[against]), level)
+        arms, step = self._estimates(1.0), _point(self.arms[at]).minus(_point(self.arms[against]))
+        return compare_estimates(arms[at].minus(arms[against]), step, level)
+
+    def _estimates(self, weight: float) -> list[Estimates]:
+        """Return the estimates of a trial's arms at a willingness to pay."""
+        assert isinstance(self._design, Trial)
+        arms = (each.model for each in self._design.expected)
+        return [arm.weighted(np.full(len(arm.w_benefit), weight), arm.w_harm) for arm in arms]
 
     @calculated
     def at_each_weight(self) -> tuple[AtWeight, ...]:
@@ -360,7 +391,8 @@ class Economics:
 
     @property
     def has_curves(self) -> bool:
-        return self.has_choice and self.has_one_benefit and len(self.names) <= MOST_ARMS_ON_CURVES
+        can_choose = self.is_trial or (self.has_choice and self.has_one_benefit)
+        return can_choose and len(self.names) <= MOST_ARMS_ON_CURVES
 
     @property
     def close_up(self) -> float | None:
@@ -387,7 +419,12 @@ class Economics:
         return self._curves_at(np.array([0, *below, top, *self._switches]), top)
 
     def _curves_at(self, weights: Floats, top: float) -> Curves:
-        grid, arms = np.unique(weights[weights <= top]), Arms(self.arms)
+        grid = np.unique(weights[weights <= top])
+        if self.is_trial:
+            trials = list(map(self._estimates, grid))
+            apart = [[arm.independent for arm in arms] for arms in trials]
+            return Curves(grid, _decided(trials), _decided(apart))
+        arms = Arms(self.arms)
         return Curves(grid, arms.joint(grid), arms.independent(grid))
 
     @no_overflow()
@@ -451,6 +488,12 @@ class Economics:
             return self._settings.highest_wtp
         chosen = max(self.weights) or self._reach
         return _rounded_up(max(1.5 * chosen, min(self._reach, 10 * chosen)))
+
+
+def _decided(at_each_weight: Sequence[Sequence[Estimates]]) -> Decision:
+    each = [(x.means, x.p_best, x.losses, x.best) for x in map(trial.decide, at_each_weight)]
+    means, p_best, losses, best = map(np.vstack, zip(*each, strict=True))
+    return Decision(means, p_best, losses, best)
 
 
 def _mean_outcomes(arm: Result) -> Arm:

@@ -5,7 +5,7 @@ There is a class for each kind of model. `Result` gives the answers of one that 
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -15,6 +15,7 @@ from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import Basis
 from jointutility.analysis.verdict import (
     BothWays,
+    Conclusion,
     Model,
     SampledRows,
     Status,
@@ -30,6 +31,7 @@ from jointutility.engine.diagnostics import Diagnostics, diagnose
 from jointutility.engine.distributions import Joint
 from jointutility.engine.estimates import Estimates, Normal
 from jointutility.engine.evidence import shows_association
+from jointutility.engine.nonlinear import FormulaEstimates, FormulaModel
 from jointutility.engine.pairings import Pairings, Pairs, probability_bounds, variance_bounds
 from jointutility.errors import InputError
 
@@ -101,6 +103,22 @@ class Result:
         return True
 
     @property
+    def is_increment(self) -> bool:
+        return self.comparator is not None or bool(self.settings.are_increments)
+
+    @property
+    def could_matter(self) -> bool:
+        """Dependence does nothing unless both sides vary."""
+        moments = self.model.moments
+        return moments.correlation is not None and bool(moments.benefit_term and moments.harm_term)
+
+    @property
+    def plug_in(self) -> float | None:
+        """A formula's value at the mean outcomes. A linear utility's would be its mean."""
+        model = self.model
+        return model.plug_in if isinstance(model, FormulaModel | FormulaEstimates) else None
+
+    @property
     def rows(self) -> Joint | None:
         """Its draws, patients or states, if it is their distribution."""
         return None
@@ -137,6 +155,13 @@ class Result:
         return ()
 
     @property
+    def conclusions_possible(self) -> set[Conclusion]:
+        return set(map(self._conclusion, self.alternatives))
+
+    def _conclusion(self, estimates: Estimates) -> Conclusion:
+        return Tails.of(estimates, self.settings.threshold).conclusion(self.settings.required)
+
+    @property
     def likelier_range(self) -> tuple[float, float]:
         """The lowest and highest probability of the side to which the verdict leans."""
         return self.verdict.probability.joint, self.verdict.probability.joint
@@ -157,8 +182,18 @@ class Result:
 
     @conventions.calculated
     def verdict(self) -> Verdict:
-        rule = self.settings.threshold, self.settings.required
-        return judge(self.model, *rule, with_evpi=self.is_estimate and bool(self.comparator))
+        return self.judged(None, with_evpi=self.is_estimate and bool(self.comparator))
+
+    def judged(self, sampled: SampledRows | None, *, with_evpi: bool) -> Verdict:
+        return judge(
+            self.model,
+            self.settings.threshold,
+            self.settings.required,
+            sampled,
+            could_matter=self.could_matter,
+            with_evpi=with_evpi,
+            is_increment=self.is_increment,
+        )
 
     @cached_property
     def extremes(self) -> Extremes | None:
@@ -169,9 +204,26 @@ class Result:
         """What the method asks for where dependence is assumed, or none shows."""
         return None
 
-    @cached_property
-    def diagnostics(self) -> dict[str, Diagnostics] | None:
+    @property
+    def utilities(self) -> Floats | None:
+        """The net utility of each of its rows."""
         return None
+
+    @property
+    def traces(self) -> dict[str, Floats]:
+        """Equally weighted draws, as chains × iterations. A side's outcomes are added up."""
+        if self.rows_by_chain is None or not self.rows or not self.rows.draws:
+            return {}
+        benefit, harm = (
+            side.values[0] if len(side.values) == 1 else side.points
+            for side in (self.rows.benefit, self.rows.harm)
+        )
+        series = {"Benefit": benefit, "Harm": harm, "Utility": np.asarray(self.utilities)}
+        return {name: values[self.rows_by_chain] for name, values in series.items()}
+
+    @conventions.calculated
+    def diagnostics(self) -> dict[str, Diagnostics] | None:
+        return {name: diagnose(draws) for name, draws in self.traces.items()} or None
 
     @conventions.no_overflow()
     def _summarise(self, distribution: Distribution) -> Summary:
@@ -214,10 +266,7 @@ class RowsResult(PairedResult):
 
     @conventions.calculated
     def verdict(self) -> Verdict:
-        rule = self.settings.threshold, self.settings.required
-        rows = SampledRows(self.model, self.rows_by_chain, self.in_order)
-        sampled = rows if self.is_sampled else None
-        return judge(self.model, *rule, sampled, with_evpi=self.may_be_parameter_draws)
+        return _judged_as_rows(self, self.model)
 
     @conventions.calculated
     def sensitivity(self) -> Sensitivity:
@@ -235,17 +284,42 @@ class RowsResult(PairedResult):
             tipping = pairings.at(tipping).pearson or 0.0
         return Sensitivity("correlation", reached, probabilities, tipping)
 
+    @property
+    def utilities(self) -> Floats:
+        return self.model.utilities.values
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaResult(Result):
+    """The same rows under a formula, which has no bounds over other pairings."""
+
+    model: FormulaModel
+
+    @property
+    def rows(self) -> Joint:
+        return self.model.outcomes
+
+    @property
+    def utilities(self) -> Floats:
+        return self.model.values
+
+    @property
+    def could_matter(self) -> bool:
+        """Two arms' benefits may vary, and act on their harms, though their difference is fixed."""
+        sides = (side.subtracted or (side,) for side in (self.rows.benefit, self.rows.harm))
+        both_vary = all(any(np.ptp(arm.values, axis=1).any() for arm in side) for side in sides)
+        return both_vary or bool(self.settings.predict)
+
     @conventions.calculated
-    def diagnostics(self) -> dict[str, Diagnostics] | None:
-        """Only equally weighted draws have them. A side's outcomes are taken as their total."""
-        if self.rows_by_chain is None or not self.model.draws:
-            return None
-        benefit, harm = (
-            side.values[0] if len(side.values) == 1 else side.points
-            for side in (self.model.benefit, self.model.harm)
-        )
-        series = {"Benefit": benefit, "Harm": harm, "Utility": self.model.utilities.values}
-        return {name: diagnose(values[self.rows_by_chain]) for name, values in series.items()}
+    def verdict(self) -> Verdict:
+        return _judged_as_rows(self, self.model)
+
+
+def _judged_as_rows(result: Result, model: Joint | FormulaModel) -> Verdict:
+    sampled = SampledRows(model, result.rows_by_chain, result.in_order)
+    return result.judged(
+        sampled if result.is_sampled else None, with_evpi=result.may_be_parameter_draws
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -278,9 +352,14 @@ class EstimatedResult(Result):
     is_estimate = True
 
     @property
+    def could_matter(self) -> bool:
+        return super().could_matter or not self.settings.utility.is_linear
+
+    @property
     @conventions.no_overflow()
     def has_chance_association(self) -> bool:
-        return self.basis is Basis.PATIENTS and not shows_association(self.model)
+        model = self.model.outcomes if isinstance(self.model, FormulaEstimates) else self.model
+        return self.basis is Basis.PATIENTS and not shows_association(model)
 
     @cached_property
     def all_independent(self) -> AllIndependent:
@@ -290,6 +369,45 @@ class EstimatedResult(Result):
             tails.below if self.verdict.leans_worse else tails.above,
             tails.conclusion(self.settings.required) != self.verdict.joint,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class BoundedResult(EstimatedResult):
+    """Estimates whose dependence was not observed, but lies among their `alternatives`."""
+
+    is_assumed = True
+
+    @conventions.calculated
+    def verdict(self) -> Verdict:
+        """An assumed dependence can show that it matters, but never that it does not."""
+        verdict = super().verdict
+        if self.has_joint and verdict.status is not Status.HARDLY_MATTERS:
+            return verdict
+        conclusions = self.conclusions_possible
+        if len(conclusions) > 1:
+            return replace(verdict, status=Status.NOT_KNOWN)
+        if conclusions != {verdict.independent}:  # which another arm's known table can bring about
+            return replace(verdict, status=Status.CHANGES_CONCLUSION, joint=conclusions.pop())
+        return verdict
+
+    @cached_property
+    def likelier_range(self) -> tuple[float, float]:
+        chances = list(map(self._likelier_side, self.alternatives))
+        return min(chances), max(chances)
+
+    @conventions.calculated
+    def extremes(self) -> Extremes:
+        def span(measure: Callable[[Estimates], float]) -> Span:
+            values = list(map(measure, self.alternatives))
+            joint = measure(self.model) if self.has_joint else None
+            return Span(min(values), joint, measure(self.model.independent), max(values))
+
+        variance, sd = span(lambda each: each.variance), span(lambda each: math.sqrt(each.variance))
+        return Extremes(variance, sd, span(lambda each: each.probability(self.settings.threshold)))
+
+    def _likelier_side(self, estimates: Estimates) -> float:
+        tails = Tails.of(estimates, self.settings.threshold)
+        return tails.below if self.verdict.leans_worse else tails.above
 
 
 @dataclass(frozen=True)
@@ -305,9 +423,7 @@ class ArmChoice:
 @dataclass(frozen=True, eq=False)
 class Choice:
     arms: tuple[ArmChoice, ...]
-    evpi: BothWays[
-        float | None
-    ]  # the smallest expected loss, which is the EVPI only over parameter draws
+    evpi: BothWays[float | None]  # the smallest expected loss; an EVPI only over parameter draws
     notes: tuple[str, ...]
 
     @classmethod
@@ -319,7 +435,7 @@ class Choice:
         arms = tuple(
             ArmChoice(
                 name,
-                float(independent.means[0, at]),
+                float((joint or independent).means[0, at]),
                 both_ways(lambda decision: decision.p_best[0], at),
                 both_ways(lambda decision: decision.losses[0], at),
             )

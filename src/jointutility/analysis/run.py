@@ -3,18 +3,20 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 
 from jointutility.analysis import designs, sentences
-from jointutility.analysis.designs import Design, PairedDraws
+from jointutility.analysis.designs import Design
 from jointutility.analysis.economics import AtWeight, Economics
+from jointutility.analysis.effects import StatedEffects
+from jointutility.analysis.prediction import Predicted, check_prediction, predict
 from jointutility.analysis.privacy import refuse_readable_patients
 from jointutility.analysis.results import Choice, Result
 from jointutility.analysis.settings import Settings, with_qaly_weight, with_weights
 from jointutility.analysis.study import Basis, Study, check_arm_count, find_arm
-from jointutility.analysis.trial import trial_design, with_target
+from jointutility.analysis.targets import with_target
+from jointutility.analysis.trial import trial_design
 from jointutility.analysis.verdict import BothWays, Status, gravest, if_misstated
 from jointutility.analysis.warnings import (
     inspect_study,
@@ -37,7 +39,6 @@ class Analysis:
     design: Design
     arms: tuple[Result, ...]
     increments: tuple[Result, ...]  # over the comparator
-    quotes_evpi: bool = True  # as it may where a table gives the EVPI
 
     def __repr__(self) -> str:
         return self.headline
@@ -75,8 +76,20 @@ class Analysis:
                 return self.increments + ((contest,) if contest else ())
         return self.deciding
 
+    @cached_property
+    def best_if_independent(self) -> str | None:
+        """The arm that independence would choose, if it is not among the best."""
+        if self.settings.utility.is_linear:
+            return None
+        means = {arm.name: arm.model.independent.mean for arm in self.arms}
+        chosen = max(means, key=means.__getitem__)
+        lead = means[chosen] - max(means[name] for name in self.best)
+        return chosen if lead > CUMULATIVE_ROUNDING * max(map(abs, means.values())) else None
+
     @property
     def status(self) -> Status:
+        if self.best_if_independent:
+            return Status.CHANGES_CONCLUSION
         return gravest([result.verdict for result in self.with_verdicts])
 
     @property
@@ -107,7 +120,7 @@ class Analysis:
 
     @property
     def has_several_outcomes(self) -> bool:
-        return len(self.study.outcome_names) > 2
+        return len(self.study.outcome_names) > 2 or self.study.effects is not None
 
     @property
     def has_evpi(self) -> bool:
@@ -120,26 +133,38 @@ class Analysis:
         return self.has_evpi or (bool(is_wanted) and self.economics.may_value_information)
 
     @property
+    def reports_evpi(self) -> bool:
+        """A report of benefit and risk leaves the value of information out, unless it was asked."""
+        return bool(self.settings.wtp or self.settings.population or self.study.parameters)
+
+    @property
     def decision_sentence(self) -> str:
         if len(self.with_verdicts) == 1 and not self._depends_on_price:
             return sentences.decision(self.with_verdicts[0])
         said = [
-            f"{sentences.at_price(each.weight, self.settings)} "
+            f"{sentences.at_price(each.weight, self.settings, in_full=not at)} "
             f"{sentences.best_of_several(each.best, each.choice, self.settings)}"
-            for each in self._turning_prices
+            for at, each in enumerate(self._prices)
         ]
         return " ".join(said) or sentences.best_of_several(self.best, self.choice, self.settings)
 
     @property
     def dependence_sentence(self) -> str:
+        return self.dependence(quotes_evpi=True)
+
+    def dependence(self, quotes_evpi: bool) -> str:
+        """The EVPI may be quoted where a table gives it."""
+        if self.best_if_independent and len(self.with_verdicts) > 1:
+            return sentences.other_choice(self.best_if_independent, self.best)
         if len(self.with_verdicts) == 1:
             said = sentences.dependence(
                 self.with_verdicts[0],
-                after_decision=not self._depends_on_price,
-                quotes_evpi=self.quotes_evpi,
+                after_decision=not (self._depends_on_price or self._mean_moves),
+                quotes_evpi=quotes_evpi,
             )
         else:
-            said = sentences.dependence_of_several(self.with_verdicts, self._misstated_evpi)
+            evpi = self._misstated_evpi if quotes_evpi else None
+            said = sentences.dependence_of_several(self.with_verdicts, evpi)
         if not self._depends_on_price:
             return said
         opening = sentences.at_price(self.settings.wtp[0], self.settings)
@@ -147,29 +172,40 @@ class Analysis:
 
     @property
     def _depends_on_price(self) -> bool:
-        return len(self.arms) > 1 and len(self._turning_prices) > 1
+        return len(self.arms) > 1 and bool(self._prices)
 
     @property
-    def _turning_prices(self) -> list[AtWeight]:
-        """These are the first of several values of a QALY, and each that changes the best arm."""
-        found = self.economics.at_each_weight if len(set(self.settings.wtp)) > 1 else ()
-        return [next(same) for _, same in groupby(found, key=lambda each: each.best)]
+    def _mean_moves(self) -> bool:
+        moved = any(result.verdict.misstated_mean for result in self.with_verdicts)
+        return moved or bool(self.best_if_independent)
+
+    @property
+    def _prices(self) -> tuple[AtWeight, ...]:
+        """The choice at each value of a QALY, where there are several."""
+        return self.economics.at_each_weight if len(set(self.settings.wtp)) > 1 else ()
 
     @property
     def _misstated_evpi(self) -> BothWays[float] | None:
         """The whole decision's EVPI is quoted only where some comparison shows a gap in its own."""
         verdicts = [result.verdict for result in self.with_verdicts]
         gap_shown = any(each.misstated_evpi and not each.could_be_chance for each in verdicts)
-        if not (gap_shown and self.quotes_evpi and self.shows_evpi and self.choice):
+        if not (gap_shown and self.shows_evpi and self.choice):
             return None
         evpi = BothWays(self.choice.evpi.stated, self.choice.evpi.independent)
         return if_misstated(evpi, self.featured.model.variance**0.5)
 
     @property
     def headline(self) -> str:
-        """The decision first, then what dependence does to it."""
-        said = [self.decision_sentence, self.dependence_sentence]
-        if self.has_several_outcomes:
+        """The decision, then what dependence does to it. A mean that it moves comes first."""
+        decision = self.decision_sentence
+        if len(set(self.settings.wtp)) == 1 and self.increments:
+            decision = sentences.with_price(decision, self.study.arm_names, self.settings)
+        if self.settings.joint_only:
+            return decision
+        said = [decision, self.dependence(self.reports_evpi)]
+        if self._mean_moves:
+            said.reverse()
+        if self.has_several_outcomes and self.settings.utility.is_linear:
             said.append(sentences.all_independent(self.deciding))
         return " ".join(filter(None, said))
 
@@ -180,7 +216,22 @@ class Analysis:
 
     @cached_property
     def economics(self) -> Economics:
-        return Economics(self.study, self.settings, lambda: self.featured)
+        return Economics(self.study, self.settings, self.design, lambda: self.featured)
+
+    @calculated
+    def predictions(self) -> dict[Result, Predicted]:
+        """Future patients and groups, for each arm and increment, if any were asked for."""
+        if not self.settings.predict:
+            return {}
+        results = (*self.arms, *self.increments)
+        return dict(zip(results, predict(self.study, self.settings, results), strict=True))
+
+    @cached_property
+    def unadjusted(self) -> "Analysis | None":
+        if not self.study.covariates:
+            return None
+        arms = tuple(replace(arm, covariates={}) for arm in self.study.arms)
+        return analyse(replace(self.study, arms=arms), self.settings)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -214,10 +265,11 @@ def analyse(study: Study, settings: Settings, only: str | None = None) -> Analys
     """
     names = study.arm_names
     check_arm_count(len(names))
-    if settings.odds_ratio is not None and study.basis is not Basis.MARGINS:
+    check_prediction(study, settings)
+    if study.covariates and settings.formula is not None:
         raise InputError(
-            "An odds ratio can be assumed only for margins. These data have their own dependence.",
-            remedy="Leave out `odds_ratio`.",
+            "An adjustment is made to each outcome's mean, which a formula does not use.",
+            remedy="Give `adjust` with weights, or `utility` without it.",
         )
     study, settings = with_target(study, with_weights(settings, study))
     study = with_qaly_weight(study, settings)
@@ -230,6 +282,10 @@ def analyse(study: Study, settings: Settings, only: str | None = None) -> Analys
     if len(names) > 1:
         settings = replace(settings, comparator=names[comparator])
     design = _design(study, settings)
+    if settings.joint_only and not all(arm.has_joint for arm in design.arms):
+        raise InputError(
+            "These data give no joint result to show on its own.", remedy="Leave out `joint_only`."
+        )
     compared = range(len(names)) if only is None else [find_arm(names, only)]
     others = (at for at in compared if at != comparator)
     increments = tuple(filter(None, (design.increment(at, comparator) for at in others)))
@@ -237,47 +293,15 @@ def analyse(study: Study, settings: Settings, only: str | None = None) -> Analys
 
 
 def _design(study: Study, settings: Settings) -> Design:
+    if study.effects:
+        return StatedEffects(study.effects, settings)
     if study.moments:
         return designs.stated_normal(study.moments, settings)
-    if not settings.utility.is_linear:
-        models = zip(study.arm_names, map(settings.utility.model, study.arms), strict=True)
-        return Design([Result(name, None, model, study.basis, settings) for name, model in models])
     if study.basis in (Basis.PATIENTS, Basis.MARGINS):
         return trial_design(study, settings)
     if study.basis is Basis.DRAWS and study.paired:
-        return PairedDraws(study, settings)
+        return designs.paired_draws(study, settings)
     return designs.separate_arms(study, settings)
-
-
-@dataclass(frozen=True)
-class OutcomeEffect:
-    name: str
-    weight: float  # negative for a harm
-    mean: float  # for an increment, the difference between the arms
-    sd: float
-    contribution: float  # to the mean utility
-    share: float | None  # of the mean utility; None where that is 0
-
-
-@dataclass(frozen=True)
-class Effects:
-    name: str
-    comparator: str | None
-    outcomes: tuple[OutcomeEffect, ...]
-    sd_all_independent: float  # with every outcome independent of every other
-
-
-def effects(analysis: Analysis, result: Result) -> Effects:
-    moments, settings = result.model.moments, analysis.settings
-    weights = (*settings.w_benefit, *(-weight for weight in settings.w_harm))
-    means, sds = moments.benefit_means + moments.harm_means, moments.benefit_sds + moments.harm_sds
-    contributions = [weight * mean for weight, mean in zip(weights, means, strict=True)]
-    net = math.fsum(contributions)
-    cancels = abs(net) <= CUMULATIVE_ROUNDING * sum(map(abs, contributions))
-    shares = [None if cancels else each / net for each in contributions]
-    names = analysis.study.outcome_names
-    outcomes = tuple(map(OutcomeEffect, names, weights, means, sds, contributions, shares))
-    return Effects(result.name, result.comparator, outcomes, result.all_independent.sd.independent)
 
 
 def break_even_weight(result: Result) -> float | None:

@@ -16,6 +16,7 @@ from jointutility.analysis.verdict import PRACTICALLY_THE_SAME, BothWays, Conclu
 from jointutility.engine.conventions import FEW_DRAWS
 from jointutility.text.wording import (
     capitalised,
+    counted,
     decimals_for,
     exact,
     in_words,
@@ -63,7 +64,7 @@ def best_arm(best: Sequence[str], settings: Settings) -> str:
 def best_of_several(best: Sequence[str], choice: Choice | None, settings: Settings) -> str:
     chances = {arm.name: arm.p_best.joint for arm in choice.arms} if choice else {}
     chance = chances.get(best[0])
-    if chance is None or len(best) > 1 or settings.odds_ratio is not None:
+    if chance is None or len(best) > 1 or _assumes_odds_ratio(settings):
         return best_arm(best, settings)
     arm, shown = spoken(best[0]), percent(chance)
     if chance < 0.5:
@@ -71,17 +72,46 @@ def best_of_several(best: Sequence[str], choice: Choice | None, settings: Settin
     return f"{arm} is best ({shown} probable)."
 
 
-def at_price(weight: float, settings: Settings) -> str:
-    return f"At {with_units(exact(weight), settings.units)} a QALY,"
+def _assumes_odds_ratio(settings: Settings) -> bool:
+    return settings.odds_ratio is not None and not settings.predict
+
+
+def at_price(weight: float, settings: Settings, *, in_full: bool = True) -> str:
+    return f"At {with_units(exact(weight), settings.units)}{' a QALY' if in_full else ''},"
+
+
+def with_price(sentence: str, arms: Sequence[str], settings: Settings) -> str:
+    """Open a sentence with the value of a QALY. An arm's name keeps its own letter case."""
+    if not sentence.startswith(tuple(map(spoken, arms))):
+        sentence = sentence[0].lower() + sentence[1:]
+    return f"{at_price(settings.wtp[0], settings)} {sentence}"
+
+
+def other_choice(chosen: str, best: Sequence[str]) -> str:
+    return (
+        "Ignoring dependence changes the conclusion: it would move the means, and choose "
+        f"{spoken(chosen)} in place of {in_words(list(map(spoken, best)))}."
+    )
 
 
 def dependence(result: Result, *, after_decision: bool = True, quotes_evpi: bool = False) -> str:
     verdict, required = result.verdict, result.settings.required
+    is_in_question = verdict.status in (Status.NOT_KNOWN, Status.HARDLY_MATTERS)
+    if result.basis is Basis.EFFECTS and is_in_question:
+        return survival(result, after_decision=after_decision)
     if not result.has_joint:
         return _dependence_from_margins(result)
     moved = _probability_moved(result, after_decision)
     misstatements = _misstatements(result, quotes_evpi)
     match verdict.status:
+        case Status.CHANGES_CONCLUSION if verdict.reverses_choice:
+            new, comparator = _compared(result) or ("", "")
+            chosen = comparator if result.model.mean > 0 else new
+            doubt = " That could be chance." if verdict.could_be_chance else ""
+            return (
+                f"Ignoring dependence changes the conclusion: it would {misstatements[0]}, and so "
+                f"choose {chosen}.{doubt}{_chance_association([result])}"
+            )
         case Status.CHANGES_CONCLUSION:
             standing = "meets" if meets(verdict.probability.independent, required) else "is below"
             return (
@@ -99,14 +129,15 @@ def dependence(result: Result, *, after_decision: bool = True, quotes_evpi: bool
         case Status.CHANGES_UNCERTAINTY:
             effects = [moved] if verdict.probability_misstated else []
             effects += misstatements
-            said = f"Ignoring dependence changes the uncertainty: it would {in_words(effects)}."
+            what = "the result" if verdict.misstated_mean else "the uncertainty"
+            said = f"Ignoring dependence changes {what}: it would {in_words(effects)}."
             return said + _chance_association([result])
         case Status.NOT_KNOWN if result.alternatives:
             return f"The effect of dependence is not known: {margins_allow(result)}."
         case Status.HARDLY_MATTERS if result.alternatives:
             return f"Dependence hardly matters to the conclusion: {margins_allow(result)}."
         case Status.NOT_KNOWN:
-            return f"The effect of dependence is not known: {result.basis.words.why_not_known}."
+            return f"The effect of dependence is not known: {_why_not_known(result)}."
         case Status.HARDLY_MATTERS:
             return _hardly_matters(result)
 
@@ -117,15 +148,18 @@ def dependence_of_several(results: Sequence[Result], evpi: BothWays[float] | Non
     changed, in_doubt = having[Status.CHANGES_CONCLUSION], having[Status.TOO_CLOSE]
     shown = [result for result in results if not result.verdict.could_be_chance]
     misstated = [x for x in shown if x.verdict.misstated_sd or x.verdict.misstated_evpi]
+    moved = [result for result in shown if result.verdict.misstated_mean]
     which, more = partial(_which, results), f"only more {results[0].basis.words.rows} would tell if"
 
     said: dict[str, Sequence[Result]] = {}  # each sentence, and the results that it is about
     if changed:
         said[f"ignoring dependence changes the conclusion for {which(changed)}."] = changed
+    elif moved:
+        said[f"ignoring dependence would move the mean for {which(moved)}."] = moved
     if evpi:
         subject = "it" if said else "ignoring dependence"
-        said[f"{subject} would {_misstated('EVPI', evpi)}."] = results
-    elif misstated and not changed:
+        said[f"{subject} would {misstatement('EVPI', evpi)}."] = results
+    elif misstated and not said:
         said[f"ignoring dependence changes the uncertainty for {which(misstated)}."] = misstated
     if close := [result for result in in_doubt if result in shown]:
         subject = "it" if said else "ignoring dependence"
@@ -137,11 +171,18 @@ def dependence_of_several(results: Sequence[Result], evpi: BothWays[float] | Non
     if in_doubt:
         return f"{capitalised(more)} dependence matters for {which(in_doubt)}."
     if unknown := having[Status.NOT_KNOWN]:
-        why = unknown[0].basis.words.why_not_known
+        why = _why_not_known(unknown[0])
         return f"The effect of dependence is not known for {which(unknown)}: {why}."
     if any(result.alternatives for result in results):
-        return "Dependence hardly matters: no table with these margins changes a conclusion."
+        others = next(x.basis.words.alternative for x in results if x.alternatives)
+        return f"Dependence hardly matters: no {others} changes a conclusion."
     return _hardly_matters(results[0])
+
+
+def _why_not_known(result: Result) -> str:
+    if result.settings.utility.is_linear:
+        return result.basis.words.why_not_known
+    return "the data show none, and a formula gives no bounds on what another pairing could do"
 
 
 def _with_assumption(findings: Mapping[str, Sequence[Result]]) -> str:
@@ -162,7 +203,7 @@ def all_independent(results: Sequence[Result]) -> str:
         effect = f"change the conclusion: the probability that {event(concerned)} would be {chance}"
     elif misstated := [result for result in results if result.all_independent.sd.misstated]:
         concerned = misstated[0]
-        effect = _misstated("SD", concerned.all_independent.sd)
+        effect = misstatement("SD", concerned.all_independent.sd)
     else:
         return ""
     opening = f"For {_which(results, [concerned])}, taking" if len(results) > 1 else "Taking"
@@ -186,7 +227,7 @@ def _chance_association(findings: Sequence[Result]) -> str:
 
 def _chance(result: Result) -> tuple[float, str]:
     """Return the probability of the likelier side, and its words. Margins give only a range."""
-    if not result.has_joint:
+    if not result.has_joint and result.basis is Basis.MARGINS:
         return result.likelier_range[0], _range_allowed(result)
     probability = result.verdict.probability.joint
     return probability, percent(probability, result.settings.required)
@@ -208,6 +249,23 @@ def margins_allow(result: Result) -> str:
     return f"the margins allow {_range_allowed(result)}{_turning(result)}"
 
 
+def survival(result: Result, *, after_decision: bool = True) -> str:
+    """Say whether an effects table's conclusion holds however its outcomes are correlated."""
+    what = "that" if after_decision else f"the probability that {event(result, in_full=True)}"
+    span = _range_allowed(result)
+    span = f"anything from {span}" if " to " in span else span
+    conclusions = result.conclusions_possible
+    if len(conclusions) > 1:
+        return (
+            f"Dependence between the outcomes could make {what} {span}, so it could change the "
+            f"conclusion, which requires {_required(result)}."
+        )
+    outcome = "the conclusion survives"
+    if conclusions == {Conclusion.INCONCLUSIVE}:
+        outcome = f"it cannot reach the required {_required(result)}"
+    return f"Whatever the dependence between the outcomes, {what} is {span}, so {outcome}."
+
+
 def _dependence_from_margins(result: Result) -> str:
     if result.verdict.status is Status.NOT_KNOWN:
         why = f"{result.basis.words.why_not_known}{_turning(result, 'it')}"
@@ -223,7 +281,7 @@ def _dependence_from_margins(result: Result) -> str:
 
 def probability_of_event(result: Result) -> str:
     said = f"The probability that {event(result, in_full=True)} is {_chance(result)[1]}"
-    is_assumed = result.alternatives and result.has_joint
+    is_assumed = result.basis is Basis.MARGINS and result.has_joint
     return f"{said}; {margins_allow(result)}." if is_assumed else f"{said}."
 
 
@@ -237,7 +295,8 @@ def treatment_effect(result: Result, decimals: int) -> str:
     if summary.mean < 0:
         ends, side = (-summary.upper, -summary.lower), "worse"
     size, lower, upper = (f"{x:z,.{decimals}f}" for x in (abs(summary.mean), *ends))
-    assumed = "" if result.has_joint else ", if benefit and harm are independent"
+    outcomes = "the outcomes" if result.basis is Basis.EFFECTS else "benefit and harm"
+    assumed = "" if result.has_joint else f", if {outcomes} are independent"
     return (
         f"{new} is estimated to be {side} than {comparator} by "
         f"{with_units(size, settings.units)} ({exact(100 * settings.level)}% interval {lower} to "
@@ -322,6 +381,9 @@ def _conditions(result: Result) -> str:
 
 def _for_whom(result: Result) -> str:
     odds_ratio = result.settings.odds_ratio
+    if result.basis is Basis.EFFECTS:
+        given = "with the correlations given, "
+        return given if result.has_joint else "if the outcomes are independent, "
     if result.alternatives and odds_ratio is not None:
         return f"assuming an odds ratio of {exact(odds_ratio)}, "
     if result.is_estimate or result.settings.target is None:
@@ -351,16 +413,21 @@ def _probability_moved(result: Result, after_decision: bool) -> str:
 def _misstatements(result: Result, quotes_evpi: bool = False) -> list[str]:
     """The EVPI has a figure only if a table gives it. Otherwise the SD's figure is enough."""
     verdict = result.verdict
-    found = [_misstated("SD", verdict.misstated_sd)] if verdict.misstated_sd else []
+    found = [misstatement("SD", verdict.misstated_sd)] if verdict.misstated_sd else []
+    if mean := verdict.misstated_mean:
+        decimals = decimals_for(max(abs(mean.joint), abs(mean.independent)), 2)
+        start, end = (f"{value:z,.{decimals}f}" for value in (mean.joint, mean.independent))
+        whose = f" of {' minus '.join(_named(result))}" if result.comparator else ""
+        found.insert(0, f"move the mean{whose} from {start} to {end}")
     has_evpi = result.is_estimate or result.settings.target == "expected"
     if verdict.misstated_evpi and (not found or (quotes_evpi and has_evpi)):
         direction = f"{'under' if verdict.misstated_evpi.ratio < 1 else 'over'}state the EVPI"
-        said = _misstated("EVPI", verdict.misstated_evpi) if quotes_evpi else direction
+        said = misstatement("EVPI", verdict.misstated_evpi) if quotes_evpi else direction
         found.append(said if has_evpi else f"{said}, if these are parameter draws")
     return found
 
 
-def _misstated(measure: str, values: BothWays[float]) -> str:
+def misstatement(measure: str, values: BothWays[float]) -> str:
     if values.ratio < 1:
         return f"understate the {measure} by {1 - values.ratio:.0%}"
     if values.ratio < 2:
@@ -375,7 +442,7 @@ def _hardly_matters(result: Result) -> str:
 
 
 def _uncertainty(result: Result) -> str:
-    effects = _misstatements(result)
+    effects = _misstatements(result)[int(result.verdict.reverses_choice) :]
     if not effects or result.verdict.status is not Status.CHANGES_CONCLUSION:
         return ""
     return f"Ignoring dependence would also {in_words(effects)}."
@@ -393,8 +460,11 @@ def _evidence(result: Result) -> str:
 def _other_pairings(result: Result) -> str:
     if result.alternatives:
         said_already = result.verdict.status in (Status.NOT_KNOWN, Status.HARDLY_MATTERS)
-        is_news = result.has_joint and not said_already
-        return f"{capitalised(margins_allow(result))}." if is_news else ""
+        if not result.has_joint or said_already:
+            return ""
+        if result.basis is Basis.EFFECTS:
+            return survival(result, after_decision=False)
+        return f"{capitalised(margins_allow(result))}."
     assumed = result.basis is Basis.MOMENTS
     if not (assumed or result.verdict.no_dependence_shown) or result.sensitivity is None:
         return ""
@@ -411,15 +481,19 @@ def _precision(result: Result) -> str:
     if verdict.borderline and verdict.status is not Status.TOO_CLOSE:
         error = result.basis.words.error
         said.append(f"The probability is within {error} of the required {_required(result)}.")
-    if result.basis is Basis.DRAWS and result.rows:
-        size = round(result.rows.effective_size)
-        draws = "1 draw" if size == 1 else f"{size:,} draws"
-        if size < FEW_DRAWS:
-            worth = "" if result.rows.draws else "weights that are worth "
-            said.append(f"This rests on {worth}only {draws}.")
-        elif verdict.rests_on_a_handful:
-            said.append("The gap in the SD rests on a few extreme draws, so run more.")
+    if few := few_draws(result):
+        said.append(few)
+    elif result.basis is Basis.DRAWS and verdict.rests_on_a_handful:
+        said.append("The gap in the SD rests on a few extreme draws, so run more.")
     return " ".join(said)
+
+
+def few_draws(result: Result) -> str:
+    rows = result.rows if result.basis is Basis.DRAWS else None
+    if rows is None or (size := round(rows.effective_size)) >= FEW_DRAWS:
+        return ""
+    worth = "" if rows.draws else "weights that are worth "
+    return f"This rests on {worth}only {counted(size, 'draw')}."
 
 
 def _scope(result: Result) -> str:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from jointutility.analysis.study import Arm, Basis, Study
-from jointutility.analysis.verdict import Model
 from jointutility.declarations import (
     ANY_NUMBER,
     NOT_NEGATIVE,
@@ -22,12 +21,12 @@ from jointutility.declarations import (
 )
 from jointutility.engine.conventions import LEVEL, REQUIRED, THRESHOLD
 from jointutility.engine.distributions import Joint, Outcomes
-from jointutility.engine.formula import FormulaModel
 from jointutility.errors import InputError
-from jointutility.text.wording import exact, with_unit, with_units
+from jointutility.text.wording import exact, in_words, with_unit, with_units
 
 Target = Literal["expected", "patient", "group"]
 
+MAX_PATIENTS = 1_000_000_000
 LEVELS = Limits(0, 1, with_ends=False)
 TARGETS: dict[Target, str] = {
     "expected": "Expected {utility} given the parameters",
@@ -51,6 +50,7 @@ class Utility:
     sides: ClassVar = ("benefits", "harms")
     both_sides: ClassVar = "benefit and harm"
     plane: ClassVar = "Harm against benefit"
+    topic: ClassVar = "Benefit and harm"
     title: ClassVar = "Benefit, harm and their dependence"
 
     def of(self, arm: Arm) -> Joint:
@@ -58,10 +58,6 @@ class Utility:
         benefit = Outcomes(np.ascontiguousarray(arm.benefit.T), np.array(self.w_benefit))
         harm = Outcomes(np.ascontiguousarray(arm.harm.T), np.array(self.w_harm))
         return Joint(benefit, harm, arm.probabilities, arm.count)
-
-    def model(self, arm: Arm) -> Model:
-        """Return the distribution of an arm's net utility."""
-        return self.of(arm)
 
     def benefit_labels(self, study: Study) -> list[str]:
         return [with_unit(name, study.benefit_unit) for name in study.benefit_names]
@@ -73,7 +69,7 @@ class Utility:
         """Return a sentence such as "Net utility is 10 × response − 4 × event." """
         benefits = _weighted(self.w_benefit, self.benefit_labels(study))
         harms = _weighted(self.w_harm, self.harm_labels(study))
-        return f"Net utility is {' − '.join([' + '.join(benefits), *harms])}."
+        return f"Net utility is {' − '.join([' + '.join(benefits), *harms]).strip()}."
 
     # With one benefit and one harm, a single weight sets the trade-off between them.
 
@@ -99,6 +95,7 @@ class MonetaryUtility(Utility):
     sides = ("QALYs", "costs")
     both_sides = "costs and QALYs"
     plane = "Cost against QALYs"
+    topic = "Cost-effectiveness"
     title = "Cost-effectiveness, and the dependence between costs and QALYs"
 
     def benefit_labels(self, study: Study) -> list[str]:
@@ -141,8 +138,15 @@ class FormulaUtility(Utility):
 
     is_linear = False
 
-    def model(self, arm: Arm) -> FormulaModel:
-        return FormulaModel(self.formula, self.of(arm), arm.first_row)
+    def definition(self, study: Study) -> str:
+        sides = {"B": self.benefit_labels(study), "H": self.harm_labels(study)}
+        meanings = [
+            f"{letter}{number if len(labels) > 1 else ''} is {label}"
+            for letter, labels in sides.items()
+            for number, label in enumerate(labels, 1)
+        ]
+        formula = self.formula.strip().removeprefix("=")
+        return f"Net utility is {formula}, where {in_words(meanings)}."
 
 
 def _weighted(weights: Sequence[float], names: Sequence[str]) -> list[str]:
@@ -190,9 +194,12 @@ class Population:
         return self.yearly_patients * sum(factors)
 
 
+_within = partial(option, None, may_be_column=True)
+
+
 @dataclass(frozen=True)
 class Settings:
-    """Give a weight for each benefit and for each harm, or else `wtp`."""
+    """Give a weight for each benefit and for each harm, or else `wtp` or a formula."""
 
     w_benefit: tuple[float, ...] = option((), "the utility of one unit of a benefit", NOT_NEGATIVE)
     w_harm: tuple[float, ...] = option((), "the utility lost to one unit of a harm", NOT_NEGATIVE)
@@ -227,13 +234,28 @@ class Settings:
     wtp: tuple[float, ...] = option(
         (), "a willingness to pay for a QALY, in place of both weights", NOT_NEGATIVE
     )
-    odds_ratio: float | None = option(
+    formula: str | None = option(
         None,
-        "for a paper's margins: the odds ratio to assume between benefit and harm",
+        "any utility in B and H, such as 10*B - 4*H - 3*B*H, in place of the weights",
+        value_name="FORMULA",
+        keyword="utility",
+    )
+    predict: tuple[int, ...] = option(
+        (),
+        "the draws are parameters: also predict one future patient (1), or the mean of a group",
+        Limits(1, MAX_PATIENTS, whole=True),
+        "N",
+    )
+    p_both: float | None = _within("the probability that a patient has both outcomes", PROBABILITY)
+    odds_ratio: float | None = _within(
+        "the odds ratio of benefit with harm within a patient, to predict or for a paper's margins",
         NOT_NEGATIVE,
         label="For margins: the odds ratio of benefit with harm to assume, if any",
         unit="odds ratio",
     )
+    correlation: float | None = _within("the correlation within a patient", Limits(-1, 1))
+    sd_benefit: float | None = _within("the benefit is normal, with this SD", NOT_NEGATIVE)
+    sd_harm: float | None = _within("the harm is normal, with this SD", NOT_NEGATIVE)
     qaly_weight: float | None = option(
         None,
         "a severity weight, which multiplies the QALYs",
@@ -242,6 +264,7 @@ class Settings:
         unit="multiplier",
     )
     highest_wtp: float | None = option(None, "where the curves end", POSITIVE)
+    joint_only: bool = option(False, "leave the independent results out of what is shown")
     title: str | None = option(None, "the report's title", value_name="TEXT")
     population: Population | None = None
     with_draws: bool = True  # False keeps all row-level data out of what is written
@@ -252,6 +275,8 @@ class Settings:
 
     @cached_property
     def utility(self) -> Utility:
+        if self.formula is not None:
+            return FormulaUtility(self.w_benefit, self.w_harm, self.units, self.formula)
         kind = MonetaryUtility if self.wtp else Utility
         return kind(self.w_benefit, self.w_harm, self.units)
 
@@ -262,13 +287,8 @@ class Settings:
         return (_OBSERVED if observed else TARGETS[self.target]).format(utility=self.utility.name)
 
 
-@dataclass(frozen=True, kw_only=True)
-class FormulaSettings(Settings):
-    formula: str
-
-    @cached_property
-    def utility(self) -> Utility:
-        return FormulaUtility(self.w_benefit, self.w_harm, self.units, self.formula)
+# The settings that describe a patient. Each is one number, or else a column in `Arm.within`.
+WITHIN = tuple(name for name, declared in options(Settings).items() if declared.may_be_column)
 
 
 def as_keywords(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -281,7 +301,9 @@ def as_keywords(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_weights(settings: Settings, study: Study) -> Settings:
     """Return the settings with their weights filled in, if they make sense for this study."""
-    if settings.wtp:
+    if settings.formula is not None:
+        settings = _with_unit_weights(settings, study)
+    elif settings.wtp:
         settings = _with_wtp_as_weights(settings, study)
     for side, weights, outcomes in (
         ("benefit", settings.w_benefit, study.benefit_names),
@@ -308,6 +330,21 @@ def with_qaly_weight(study: Study, settings: Settings) -> Study:
     factor = weight / study.qaly_weight
     arms = tuple(replace(arm, benefit=factor * arm.benefit) for arm in study.arms)
     return replace(study, arms=arms, qaly_weight=weight)
+
+
+def _with_unit_weights(settings: Settings, study: Study) -> Settings:
+    if settings.wtp or settings.w_benefit or settings.w_harm:
+        raise InputError(
+            "A formula takes the place of the weights and the willingness to pay.",
+            remedy="With `utility`, leave out `w_benefit`, `w_harm` and `wtp`.",
+        )
+    if not study.arms:
+        raise InputError(
+            "A formula is applied to each draw or patient, and these data are only summaries.",
+            remedy="Give `w_benefit` and `w_harm` in place of `utility`.",
+        )
+    ones = (1.0,) * len(study.benefit_names), (1.0,) * len(study.harm_names)
+    return replace(settings, w_benefit=ones[0], w_harm=ones[1])
 
 
 def _with_wtp_as_weights(settings: Settings, study: Study) -> Settings:

@@ -1,8 +1,9 @@
 """What is analysed: the arms, what their rows are, and where they came from."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +12,8 @@ import numpy as np
 
 from jointutility.engine.conventions import Floats
 from jointutility.engine.distributions import Joint
-from jointutility.engine.prediction import BENEFIT, HARM, count_cells
-from jointutility.engine.trial import Margins
+from jointutility.engine.prediction import BENEFIT, FROM_ONE, HARM, RowNumbers, count_cells
+from jointutility.engine.trial import Margins, share_variance
 from jointutility.errors import NUM, InputError
 from jointutility.text.wording import fold, listed, quoted, tidy
 
@@ -76,11 +77,12 @@ class Basis(StrEnum):
     PROBABILITIES = "probabilities"  # states with stated probabilities, and no error to go by
     MOMENTS = "moments"  # stated means, SDs and a correlation, taken as jointly normal
     MARGINS = "margins"  # a paper's numbers of patients with each outcome, but not with both
+    EFFECTS = "effects"  # each outcome's estimate and standard error, as in an effects table
 
     @property
     def is_observed(self) -> bool:
         """Patients describe themselves. Of other values, only the analyst knows the target."""
-        return self in (Basis.PATIENTS, Basis.MARGINS)
+        return self in (Basis.PATIENTS, Basis.MARGINS, Basis.EFFECTS)
 
     @property
     def words(self) -> BasisWords:
@@ -129,6 +131,16 @@ _WORDS = {
         "both.",
         limit="Margins say nothing about dependence, so any association is an assumption.",
     ),
+    Basis.EFFECTS: BasisWords(
+        rows="stated estimates",
+        alternative="set of correlations",
+        why_not_known="other correlations between the outcomes would change the conclusion",
+        why_none_may_show="",
+        method="Each outcome was given as an estimate with its standard error in each arm. The "
+        "arms were taken to be separate patients, and the net difference to be normal.",
+        limit="A normal distribution is rough for an outcome with few events. The extremes of "
+        "dependence are limits, which yes/no outcomes may be unable to reach.",
+    ),
 }
 
 
@@ -144,7 +156,11 @@ class Arm:
     chains: np.ndarray | None = None  # each draw's chain id
     draw_ids: np.ndarray | None = None  # numbers that give the order in which draws were sampled
     strata: np.ndarray | None = None  # for a trial: the name of each row's stratum or study
-    first_row: int = 1  # as the user counts, for messages
+    # A value for each row, by name: a trial's baseline covariates, and draws of the settings that
+    # describe a patient, such as p_both.
+    covariates: Mapping[str, Floats] = field(default_factory=dict)
+    within: Mapping[str, Floats] = field(default_factory=dict)
+    row_numbers: RowNumbers = FROM_ONE
 
     @classmethod
     def of(cls, name: str, rows: Joint) -> "Arm":
@@ -190,6 +206,29 @@ class StatedMoments:
     sd_benefit: float
     sd_harm: float
     correlation: float | None  # None where none is assumed
+
+
+@dataclass(frozen=True)
+class StatedEffect:
+    """One outcome in one arm of an effects table."""
+
+    estimate: float
+    standard_error: float
+    patients: float | None = None  # where it is a share that was counted
+
+    @classmethod
+    def counted(cls, events: float, patients: float) -> "StatedEffect":
+        share = events / patients
+        return cls(share, math.sqrt(share_variance(share, patients)), patients)
+
+
+@dataclass(frozen=True, eq=False)
+class EffectsTable:
+    """Outcomes are in the study's order, which has first those of which more is better."""
+
+    arms: Mapping[str, Sequence[StatedEffect]]
+    is_share: tuple[bool, ...]  # of patients, so that it is shown per 1,000
+    correlations: Floats | None = None  # within an arm, and the same in each
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,6 +281,7 @@ class Study:
     arms: tuple[Arm, ...] = ()
     moments: StatedMoments | None = None  # in place of arms, for Basis.MOMENTS
     margins: tuple[Margins, ...] = ()  # in place of arms, for Basis.MARGINS
+    effects: EffectsTable | None = None  # in place of arms, for Basis.EFFECTS
     paired: bool = True  # row i is the same draw in every arm; never true of a trial's arms
     parameters: Parameters | None = None
     benefit_names: tuple[str, ...] = ("benefit",)
@@ -279,6 +319,10 @@ class Study:
     def outcome_names(self) -> tuple[str, ...]:
         return self.benefit_names + self.harm_names
 
+    @property
+    def covariates(self) -> list[str]:
+        return list(self.arms[0].covariates) if self.arms else []
+
     @cached_property
     def strata(self) -> list[str]:
         """The names of a trial's strata, if it has any."""
@@ -288,6 +332,8 @@ class Study:
 
     @property
     def arm_names(self) -> list[str]:
+        if self.effects:
+            return list(self.effects.arms)
         if self.moments:
             return [self.moments.name]
         return list(dict.fromkeys(arm.name for arm in self.margins or self.arms))

@@ -1,29 +1,30 @@
 """A trial's arms, which are separate patients: each one known, or only as a paper prints them."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from jointutility.analysis import designs, results
+from jointutility.analysis import designs
 from jointutility.analysis.designs import Design, Stratum
-from jointutility.analysis.results import EstimatedResult, Extremes, Result, Sensitivity, Span
-from jointutility.analysis.settings import Settings, Target
+from jointutility.analysis.results import BoundedResult, EstimatedResult, Result, Sensitivity
+from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import Arm, Basis, Study
-from jointutility.analysis.verdict import Conclusion, Status, Tails, Verdict
-from jointutility.engine import trial
+from jointutility.analysis.verdict import Conclusion
+from jointutility.engine import nonlinear, trial
 from jointutility.engine.conventions import calculated, no_overflow
 from jointutility.engine.decision import Decision
 from jointutility.engine.distributions import Joint
 from jointutility.engine.estimates import Estimates, standardised
+from jointutility.engine.prediction import FROM_ONE
 from jointutility.engine.trial import Margins, PatientChances
-from jointutility.errors import InputError
-from jointutility.text.wording import in_words
+from jointutility.errors import NUM, InputError
+from jointutility.text.wording import in_words, quoted
 
 ODDS_RATIO = "odds ratio"
 
+_COLLINEAR = 1e-7  # as in R's lm
 _ASSUMED_ODDS_RATIOS = (0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0)
 # From the fewest who can have had both outcomes to the most. The variance falls steadily along
 # the way, but a probability can peak in between, as the degrees of freedom change.
@@ -64,7 +65,7 @@ class PublishedArm:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PublishedResult(EstimatedResult):
+class PublishedResult(BoundedResult):
     """An arm or a treatment effect whose dependence was not observed.
 
     Unless an odds ratio is assumed, it has no joint result, and its model is the independent one.
@@ -72,8 +73,6 @@ class PublishedResult(EstimatedResult):
 
     arm: PublishedArm
     against: PublishedArm | None = None
-
-    is_assumed = True
 
     @property
     def has_joint(self) -> bool:
@@ -89,34 +88,6 @@ class PublishedResult(EstimatedResult):
         ]
 
     @calculated
-    def verdict(self) -> Verdict:
-        """An assumed odds ratio can show that dependence matters, but never that it does not."""
-        verdict = super().verdict
-        if self.has_joint and verdict.status is not Status.HARDLY_MATTERS:
-            return verdict
-        conclusions = set(map(self._conclusion, self.alternatives))
-        if len(conclusions) > 1:
-            return replace(verdict, status=Status.NOT_KNOWN)
-        if conclusions != {verdict.independent}:  # which another arm's known table can bring about
-            return replace(verdict, status=Status.CHANGES_CONCLUSION, joint=conclusions.pop())
-        return verdict
-
-    @cached_property
-    def likelier_range(self) -> tuple[float, float]:
-        chances = list(map(self._likelier_side, self.alternatives))
-        return min(chances), max(chances)
-
-    @calculated
-    def extremes(self) -> Extremes:
-        def span(measure: Callable[[Estimates], float]) -> Span:
-            values = list(map(measure, self.alternatives))
-            joint = measure(self.model) if self.has_joint else None
-            return Span(min(values), joint, measure(self.model.independent), max(values))
-
-        variance, sd = span(lambda each: each.variance), span(lambda each: math.sqrt(each.variance))
-        return Extremes(variance, sd, span(lambda each: each.probability(self.settings.threshold)))
-
-    @calculated
     def sensitivity(self) -> Sensitivity:
         chances = tuple(self._likelier_side(self._at(ratio)) for ratio in _ASSUMED_ODDS_RATIOS)
         turning = trial.turning_odds_ratio(
@@ -127,13 +98,6 @@ class PublishedResult(EstimatedResult):
     def _at(self, odds_ratio: float) -> Estimates:
         own = self.arm.at(odds_ratio)
         return own.minus(self.against.at(odds_ratio)) if self.against else own
-
-    def _conclusion(self, estimates: Estimates) -> Conclusion:
-        return Tails.of(estimates, self.settings.threshold).conclusion(self.settings.required)
-
-    def _likelier_side(self, estimates: Estimates) -> float:
-        tails = Tails.of(estimates, self.settings.threshold)
-        return tails.below if self.verdict.leans_worse else tails.above
 
 
 class PublishedTrial(Design):
@@ -209,7 +173,7 @@ class Trial(Design):
     increment_name = "treatment effect on"
 
     def __init__(self, study: Study, settings: Settings) -> None:
-        self._names, self._settings = study.arm_names, settings
+        self._names, self._settings, self._arms = study.arm_names, settings, study.arms
         self._joints = [_patients(arm, settings) for arm in study.arms]
         self._sizes = [round(joint.effective_size) for joint in self._joints]
         self.is_yes_no = yes_no_outcomes(study)
@@ -221,8 +185,8 @@ class Trial(Design):
         sizes = [{key: each.effective_size for key, each in arm.items()} for arm in self.strata]
         self.shares = designs.stratum_shares(dict(zip(self._names, sizes, strict=True)))
         self.patients = [
-            results.RowsResult(name, None, joint, Basis.PATIENTS, settings, size)
-            for name, joint, size in zip(self._names, self._joints, self._sizes, strict=True)
+            designs.rows_result(arm, joint, Basis.PATIENTS, settings, size)
+            for arm, joint, size in zip(study.arms, self._joints, self._sizes, strict=True)
         ]
         super().__init__(self.expected if settings.target == "expected" else self.patients)
 
@@ -231,14 +195,14 @@ class Trial(Design):
         return min(self._sizes) >= designs.FEWEST_PATIENTS
 
     @cached_property
-    def expected(self) -> list[Result]:
+    def expected(self) -> list[EstimatedResult]:
         """Each arm's expected utility."""
         return [
             EstimatedResult(arm.name, None, self._estimates(at), arm.basis, arm.settings, arm.n)
             for at, arm in enumerate(self.patients)
         ]
 
-    def expected_values(self) -> list[Result]:
+    def expected_values(self) -> Sequence[Result]:
         return self.expected if self.arms is self.patients and self.has_estimates else []
 
     def increment(self, new: int, comparator: int) -> Result:
@@ -264,7 +228,10 @@ class Trial(Design):
 
     @no_overflow()
     def compare_patients(self, effect: Result) -> tuple[PatientChances, PatientChances] | None:
-        if None not in self.shares:  # the arms' patients are different mixes of the strata
+        are_unlike = (
+            None not in self.shares or self._arms[0].covariates
+        )  # in strata, or at baseline
+        if are_unlike or not self._settings.utility.is_linear:
             return None
         places = map(self._names.index, (effect.name, effect.comparator or ""))
         arms = [self._joints[at] for at in places]
@@ -297,8 +264,49 @@ class Trial(Design):
         for stratum in self.shares:
             size = strata[stratum].effective_size if stratum in strata else 0
             designs.check_size(self._names[arm], stratum, size)
+        shares, formula = list(self.shares.values()), self._settings.formula
+        if self._arms[arm].covariates:
+            return standardised([self._adjusted(arm, key) for key in self.shares], shares)
         each = [trial.patient_estimates(strata[key], self.is_yes_no) for key in self.shares]
-        return standardised(each, list(self.shares.values()))
+        outcomes = standardised(each, shares)
+        if formula is None:
+            return outcomes
+        models = [nonlinear.formula_models(formula, [strata[x]], FROM_ONE)[0] for x in self.shares]
+        return nonlinear.formula_estimates(formula, models, shares, outcomes, self.is_yes_no)
+
+    def _adjusted(self, at: int, stratum: Stratum) -> Estimates:
+        """Estimate an arm's means at the mean covariates of all the patients in the stratum."""
+        arms = [_in_stratum(arm, stratum) for arm in self._arms]
+        covariates = [np.column_stack(list(arm.covariates.values())) for arm in arms]
+        _check_covariates(arms[at], stratum, covariates[at])
+        centred = covariates[at] - np.vstack(covariates).mean(axis=0)
+        return trial.adjusted_estimates(
+            self._settings.utility.of(arms[at]), centred, self.is_yes_no
+        )
+
+
+def _in_stratum(arm: Arm, stratum: Stratum) -> Arm:
+    if stratum is None:
+        return arm
+    rows = arm.strata == stratum
+    covariates = {name: values[rows] for name, values in arm.covariates.items()}
+    return Arm(arm.name, arm.benefit[rows], arm.harm[rows], covariates=covariates)
+
+
+def _check_covariates(arm: Arm, stratum: Stratum, covariates: np.ndarray) -> None:
+    size, count = covariates.shape
+    where = f"the arm {quoted(arm.name)}" + (
+        f" in the stratum {quoted(stratum)}" if stratum else ""
+    )
+    remedy = "Give `adjust` fewer or other columns."
+    if size < count + designs.FEWEST_PATIENTS:
+        needed = f"This adjustment needs {count + designs.FEWEST_PATIENTS} patients"
+        raise InputError(f"{needed}, and {where} has {size}.", NUM, remedy=remedy)
+    deviations = (covariates - covariates[0]) / np.maximum(np.ptp(covariates, axis=0), 1e-300)
+    for at, name in enumerate(arm.covariates):
+        if np.linalg.matrix_rank(deviations[:, : at + 1], rtol=_COLLINEAR) <= at:
+            cause = f"{quoted(name)} is constant in {where}, or follows from the other covariates."
+            raise InputError(cause, NUM, remedy=remedy)
 
 
 def trial_design(study: Study, settings: Settings) -> Trial | PublishedTrial:
@@ -311,44 +319,6 @@ def yes_no_outcomes(study: Study) -> list[bool]:
     """Say for each outcome, benefits first, whether it is 0 or 1 in every row of every arm."""
     outcomes = np.hstack([arm.outcomes for arm in study.arms])
     return [bool(flag) for flag in ((outcomes == 0) | (outcomes == 1)).all(axis=1)]
-
-
-def with_target(study: Study, settings: Settings) -> tuple[Study, Settings]:
-    """The target says how each arm is described on its own, and the data limit the choice.
-
-    Between arms the result is always the treatment effect.
-    """
-    target: Target
-    if study.basis is Basis.MARGINS:
-        target, reason = "expected", "Margins do not show single patients"
-    elif study.strata:
-        target, reason = "expected", "Strata are combined by their means"
-    elif study.basis is Basis.PATIENTS and settings.target != "expected":
-        target, reason = "patient", "These are single patients"
-    else:
-        if settings.target == "patient" and study.basis is Basis.DRAWS:
-            _refuse_probabilities(study)
-        return study, settings
-    described = replace(settings, target=target)
-    if settings.target not in (None, target):
-        warning = f"{reason}, so each arm's target is: {described.target_words(study.basis)}."
-        study = replace(study, warnings=(*study.warnings, f"{warning} That was not asked for."))
-    return study, described
-
-
-def _refuse_probabilities(study: Study) -> None:
-    """A patient varies far more than the probabilities of that patient's outcomes do."""
-    values = np.hstack([arm.outcomes for arm in study.arms])
-    varying = values[np.ptp(values, axis=1) > 0]
-    if not varying.size or values.min() < 0 or values.max() > 1:
-        return
-    if (varying % 1).any(axis=1).all():  # a yes/no outcome shows that the rows are patients'
-        raise InputError(
-            "Every draw lies between 0 and 1, as probabilities do, so the target should be "
-            "expected utility and not a patient. PREDICTIVE_BINARY_COMPARE predicts a patient "
-            "from such draws. If they really are a patient's outcomes, multiply one by 100 and "
-            "divide its weight by 100."
-        )
 
 
 def _by_stratum(arm: Arm, strata: np.ndarray, settings: Settings) -> dict[Stratum, Joint]:

@@ -11,7 +11,8 @@ import numpy as np
 from jointutility.engine.conventions import CUMULATIVE_ROUNDING, Distribution, Moments
 from jointutility.engine.distributions import Joint
 from jointutility.engine.estimates import Normal
-from jointutility.engine.evidence import Evidence
+from jointutility.engine.evidence import Evidence, FormulaEvidence
+from jointutility.engine.nonlinear import FormulaModel
 from jointutility.engine.pairings import probability_bounds
 
 Known = TypeVar("Known", bound=float | None)
@@ -19,7 +20,7 @@ Known = TypeVar("Known", bound=float | None)
 MISSTATED = 0.1  # of the SD or the EVPI
 PRACTICALLY_THE_SAME = 0.01  # between two probabilities
 NEGLIGIBLE_EVPI = 0.001  # of the SD: any ratio of two EVPIs this small changes no decision
-NO_CORRELATION = 1e-9  # a stated correlation this small is rounding
+NO_CORRELATION = 1e-9  # of the SD: a stated dependence that does so little is rounding
 
 
 class Status(StrEnum):
@@ -86,6 +87,8 @@ class Verdict:
     independent: Conclusion
     leans_worse: bool  # whether utility is more probably below the threshold than above it
     probability: BothWays[float]  # of the side to which it leans
+    misstated_mean: BothWays[float] | None = None  # which takes a utility that is not linear
+    reverses_choice: bool = False  # independence gives an increment's mean the other sign
     misstated_sd: BothWays[float] | None = None
     misstated_evpi: BothWays[float] | None = None
     probability_misstated: bool = False
@@ -95,13 +98,20 @@ class Verdict:
 
     @property
     def no_dependence_shown(self) -> bool:
-        return self.could_be_chance and self.misstated_sd is None and self.misstated_evpi is None
+        gaps = self.misstated_mean, self.misstated_sd, self.misstated_evpi
+        return self.could_be_chance and not any(gaps)
 
 
 class SampledRows(NamedTuple):
-    joint: Joint
+    rows: Joint | FormulaModel
     chains: np.ndarray | None
     in_order: bool
+
+    def evidence(self, threshold: float, leans_worse: bool) -> Evidence | FormulaEvidence:
+        if isinstance(self.rows, FormulaModel):
+            return FormulaEvidence(self.rows, threshold, self.chains, self.in_order)
+        likelier, limit = (self.rows.negated, -threshold) if leans_worse else (self.rows, threshold)
+        return Evidence(likelier, limit, self.chains, self.in_order)
 
 
 class Tails(NamedTuple):
@@ -129,7 +139,9 @@ def judge(
     required: float,
     sampled: SampledRows | None = None,
     *,
+    could_matter: bool,
     with_evpi: bool = False,
+    is_increment: bool = False,
 ) -> Verdict:
     """Compare the joint and independent results, allowing for the error of any sampled rows."""
     joint, independent = Tails.of(model, threshold), Tails.of(model.independent, threshold)
@@ -139,11 +151,13 @@ def judge(
     if leans_worse:
         joint, independent = Tails(*reversed(joint)), Tails(*reversed(independent))
     probability = BothWays(joint.above, independent.above)
-    moments = model.moments
-    if moments.correlation is None or not (moments.benefit_term and moments.harm_term):
+    if not could_matter:
         return Verdict(Status.HARDLY_MATTERS, *conclusions, leans_worse, probability)
 
     sd = BothWays(math.sqrt(model.variance), math.sqrt(model.independent.variance))
+    mean = BothWays(model.mean, model.independent.mean)
+    mean_moves = _moves(mean, sd.joint)
+    reverses_choice = is_increment and mean_moves and mean.joint * mean.independent < 0
     evpi = doubtful_evpi = None
     if with_evpi:  # of the choice between an increment's two arms, whatever the threshold
         values = BothWays(model.evpi(0), model.independent.evpi(0))
@@ -151,9 +165,8 @@ def judge(
     gap, conclusions_differ = abs(joint.above - independent.above), conclusions[0] != conclusions[1]
     gap_matters = gap >= PRACTICALLY_THE_SAME
     if sampled:
-        rows = sampled.joint
-        likelier, limit = (rows.negated, -threshold) if leans_worse else (rows, threshold)
-        evidence = Evidence(likelier, limit, sampled.chains, sampled.in_order)
+        evidence = sampled.evidence(threshold, leans_worse)
+        mean_moves = mean_moves and (reverses_choice or evidence.shows_mean_gap)
         dependence_shown = evidence.shows_dependence
         probability_misstated = gap_matters and evidence.shows_probability_gap
         if evpi and not evidence.shows_evpi_gap(evpi.joint - evpi.independent):
@@ -164,18 +177,20 @@ def judge(
         )
         rests_on_a_handful = sd.misstated and evidence.rests_on_a_handful
     else:
-        dependence_shown = gap > CUMULATIVE_ROUNDING or abs(moments.correlation) > NO_CORRELATION
+        dependence_shown = (
+            gap > CUMULATIVE_ROUNDING or abs(sd.ratio - 1) > NO_CORRELATION or mean_moves
+        )
         probability_misstated, borderline, rests_on_a_handful = gap_matters, False, False
 
     could_be_chance = not dependence_shown
     if could_be_chance:  # noise alone often moves a small EVPI by a tenth
         evpi = doubtful_evpi = None
 
-    if conclusions_differ and dependence_shown and not borderline:
+    if reverses_choice or (conclusions_differ and dependence_shown and not borderline):
         status = Status.CHANGES_CONCLUSION
     elif (conclusions_differ or borderline) and gap_matters:
         status = Status.TOO_CLOSE
-    elif sd.misstated or evpi:
+    elif mean_moves or sd.misstated or evpi:
         status = Status.TOO_CLOSE if could_be_chance else Status.CHANGES_UNCERTAINTY
     elif doubtful_evpi:
         status, evpi, could_be_chance = Status.TOO_CLOSE, doubtful_evpi, True
@@ -188,6 +203,8 @@ def judge(
         *conclusions,
         leans_worse,
         probability,
+        misstated_mean=mean if mean_moves else None,
+        reverses_choice=reverses_choice,
         misstated_sd=sd if sd.misstated else None,
         misstated_evpi=evpi,
         probability_misstated=probability_misstated,
@@ -195,6 +212,12 @@ def judge(
         could_be_chance=could_be_chance,
         rests_on_a_handful=rests_on_a_handful,
     )
+
+
+def _moves(mean: BothWays[float], sd: float) -> bool:
+    """Say whether independence moves the mean by a tenth of itself or of the SD."""
+    gap = abs(mean.independent - mean.joint)
+    return gap > max(MISSTATED * min(sd, abs(mean.joint)), NO_CORRELATION * (sd + abs(mean.joint)))
 
 
 def gravest(verdicts: Sequence[Verdict]) -> Status:
@@ -212,6 +235,8 @@ def if_misstated(evpi: BothWays[float], sd: float) -> BothWays[float] | None:
 
 def _another_pairing_differs(model: Model, threshold: float, required: float) -> bool:
     """A trial's estimates have no pairing to change: its dependence was observed."""
+    if isinstance(model, FormulaModel):  # which has no bounds, so nothing rules it out
+        return True
     if not isinstance(model, Joint | Normal):
         return False
     above = probability_bounds(model, threshold)

@@ -201,8 +201,9 @@ def _percentage_among_proportions(values: Floats) -> int | None:
 
 def threshold_warning(settings: Settings) -> str:
     """To health economists "threshold" means willingness to pay, and here it does not."""
-    lowest = max(LOWEST_WILLINGNESS_TO_PAY, settings.w_benefit[0] / 4)
-    if settings.w_harm != (1,) or settings.threshold < lowest:
+    if not settings.w_benefit or settings.w_harm != (1,) or settings.formula is not None:
+        return ""
+    if settings.threshold < max(LOWEST_WILLINGNESS_TO_PAY, settings.w_benefit[0] / 4):
         return ""
     return (
         f"The threshold of {exact(settings.threshold)} is not the willingness to pay: it is a net "

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from jointutility.analysis.settings import Population, Settings, as_keywords
+from jointutility.analysis.settings import WITHIN, Population, Settings, as_keywords
 from jointutility.analysis.study import Study
 from jointutility.analysis.warnings import threshold_warning
 from jointutility.declarations import Limits, Option, options
@@ -21,7 +21,7 @@ from jointutility.progress import announce, progress_hidden
 from jointutility.readers import read_study
 from jointutility.readers.options import ColumnOptions, FileOptions
 
-_WEIGHTS = {"w_benefit", "w_harm", "wtp"}
+_WEIGHTS = {"w_benefit", "w_harm", "wtp", "formula"}
 _COLUMNS = """\
 COL is a header (case and spacing are ignored), a header with {arm} in it for one column an arm,
 a cell range such as O3:O502, HEADER=VALUE for 1 where the cell has that value, or any of these
@@ -76,7 +76,7 @@ def add_analysis(command: ArgumentParser, how_many_files: str) -> None:
 def _add_options(command: ArgumentParser, *declared: type) -> None:
     for kind in declared:
         for name, option in options(kind).items():
-            command.add_argument(flag(name), **_argument(option))
+            command.add_argument(flag(option.keyword or name), dest=name, **_argument(option))
 
 
 def _argument(option: Option) -> dict[str, Any]:
@@ -91,6 +91,8 @@ def _argument(option: Option) -> dict[str, Any]:
         return argument | {"choices": option.takes}
     if isinstance(option.takes, Limits):
         argument["type"] = _number
+    if option.may_be_column:
+        argument |= {"type": _number_or_column, "help": f"{option.help}; a number or a COL"}
     if isinstance(option.value_name, tuple):
         argument["nargs"] = len(option.value_name)
     return argument | {"metavar": option.value_name}
@@ -106,6 +108,16 @@ def _number(text: str) -> float:
         raise ArgumentTypeError(error.message.rstrip(".")) from None
 
 
+def _number_or_column(text: str) -> float | str:
+    return _number(text) if re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?%?", text.strip()) else text
+
+
+def _columns_within(arguments: Namespace) -> dict[str, str]:
+    """Return those settings that name a column, and so are read with the data."""
+    values = {name: getattr(arguments, name) for name in WITHIN}
+    return {name: value for name, value in values.items() if isinstance(value, str)}
+
+
 def given(arguments: Namespace, *declared: type) -> dict[str, Any]:
     """Return the options of these dataclasses that the command line gives."""
     values = {name: getattr(arguments, name) for kind in declared for name in options(kind)}
@@ -119,11 +131,14 @@ def given(arguments: Namespace, *declared: type) -> dict[str, Any]:
 def says_what_to_read(arguments: Namespace) -> bool:
     """A filled-in template needs no columns and no weights."""
     weights = _WEIGHTS & set(given(arguments, Settings))
-    return bool(weights or given(arguments, FileOptions, ColumnOptions))
+    return bool(
+        weights or given(arguments, FileOptions, ColumnOptions) or _columns_within(arguments)
+    )
 
 
 def given_settings(arguments: Namespace) -> dict[str, Any]:
-    settings = as_keywords(given(arguments, Settings, Population))
+    chosen, columns = given(arguments, Settings, Population), _columns_within(arguments)
+    settings = as_keywords({name: chosen[name] for name in chosen if name not in columns})
     if getattr(arguments, "no_draws", False):
         settings["with_draws"] = False
     return settings
@@ -131,8 +146,8 @@ def given_settings(arguments: Namespace) -> dict[str, Any]:
 
 def settings_from(arguments: Namespace) -> Settings:
     settings = Settings(**given_settings(arguments))
-    if not (settings.wtp or (settings.w_benefit and settings.w_harm)):
-        raise InputError("Give --w-benefit and --w-harm, or --wtp for QALYs and costs.")
+    if not (settings.wtp or settings.formula or (settings.w_benefit and settings.w_harm)):
+        raise InputError("Give --w-benefit and --w-harm, --wtp for QALYs and costs, or --utility.")
     if settings.wtp:
         as_weights = replace(settings, w_benefit=settings.wtp, w_harm=(1.0,))
         if slip := threshold_warning(as_weights):
@@ -147,7 +162,8 @@ def study_from(arguments: Namespace) -> Study:
     if not arguments.files:
         raise InputError("Give the FILE that holds the draws.")
     try:
-        study = read_study(arguments.files, **given(arguments, FileOptions, ColumnOptions))
+        reading = given(arguments, FileOptions, ColumnOptions) | _columns_within(arguments)
+        study = read_study(arguments.files, **reading)
     except ColumnError as error:
         hint = "'jointutility columns FILE' lists the columns and suggests a command."
         raise InputError(error.cause, remedy=f"{error.remedy} {hint}".strip()) from error

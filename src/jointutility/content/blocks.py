@@ -9,7 +9,7 @@ from jointutility.analysis.run import Analysis
 from jointutility.content.looks import Look
 from jointutility.text.wording import written
 
-Mark = Literal["line", "points", "markers", "label"]
+Mark = Literal["line", "points", "markers", "estimates", "label", "text"]
 
 PROBABILITY_DECIMALS = 3
 CORRELATION_DECIMALS = 2
@@ -21,8 +21,9 @@ _MOST_DECIMALS, _LARGEST_PLAIN = 8, 1e15
 class Series:
     """`x` holds the categories of a bar chart, and None is a gap.
 
-    `mark` departs from the chart's kind: a line across a scatter, open markers on a line, or a
-    label, which is one point with the series' name beside it and no entry in the legend.
+    `mark` departs from the chart's kind: a line across a scatter, open markers on a line, or the
+    squares of a forest plot's estimates. A label is one point with the series' name above it, and
+    text is that name alone, starting at the point. Neither has an entry in the legend.
     """
 
     name: str
@@ -34,7 +35,7 @@ class Series:
 
     @property
     def is_listed(self) -> bool:
-        return self.in_legend and self.mark != "label"
+        return self.in_legend and self.mark not in ("label", "text")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Axis:
     highest: float | None = None
     has_scale: bool = True  # False where only the shape matters, as for a density
     step: float | None = None  # between its labels
+    rows: Sequence[str] = ()  # in place of a y scale: the names of the heights -1, -2 and so on
 
 
 @dataclass(frozen=True)
@@ -141,10 +143,12 @@ class Section:
     """A section with no blocks for an analysis is left out, with its title.
 
     `data` gives its entries in the JSON, which are also the fields of users' templates. They may
-    be typed results.
+    be typed results. Users' templates can also ask for the tables and figures of a section that
+    is not `shown`.
     """
 
     title: str
     part: Part
     blocks: Callable[[Analysis], Iterable[Block]]
     data: Callable[[Analysis], Mapping[str, object]] = lambda _: {}
+    shown: Callable[[Analysis], bool] = lambda _: True

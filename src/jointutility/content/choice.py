@@ -37,7 +37,7 @@ def _remarks(analysis: Analysis, choice: Choice) -> Iterator[str]:
         yield "The EVPI is next to nothing."
     elif choice.evpi.joint is None:
         yield f"Under independence, the EVPI is {independent} a patient."
-    elif evpi.misstated and joint != independent:
+    elif evpi.misstated and joint != independent and terms.shows_both_ways(analysis):
         yield f"The EVPI is {joint} a patient, and would be {independent} under independence."
         if all(result.verdict.could_be_chance for result in analysis.with_verdicts):
             yield "That gap could be chance."
@@ -53,7 +53,8 @@ def _losses(analysis: Analysis) -> Iterator[Block]:
         for at, arm in enumerate(choice.arms)
     )
     caption = f"Expected loss in {terms.utility_label(analysis)} from choosing each arm"
-    yield terms.table("expected_loss_table", caption, rows, choice.notes)
+    notes = choice.notes if terms.shows_both_ways(analysis) else ()
+    yield terms.table("expected_loss_table", caption, rows, notes)
     if remarks := " ".join(_remarks(analysis, choice)):
         yield blocks.Paragraph(remarks)
 
@@ -107,7 +108,8 @@ def _acceptability(analysis: Analysis, close_up: bool) -> Chart:
     likeliest = np.argsort(-curves.joint.p_best.max(axis=0), kind="stable")[:MOST_ARMS_DRAWN]
     series = []
     for arm, colour in looks.colour_numbers(likeliest.tolist()).items():
-        for decision, apart in (curves.joint, False), (curves.independent, True):
+        for way in terms.ways(analysis):
+            decision, apart = getattr(curves, way), way == "independent"
             label = f"{economics.names[arm]}, independent" if apart else economics.names[arm]
             chances, look = decision.p_best[shown, arm].tolist(), curve_look(colour, apart)
             series.append(Series(label, weights, chances, look, in_legend=not apart))
@@ -116,10 +118,10 @@ def _acceptability(analysis: Analysis, close_up: bool) -> Chart:
     frontier = curves.weights[marked].tolist(), curves.frontier[marked].tolist()
     series.append(Series("Best on average", *frontier, looks.MARKED, "markers"))
     title = "Acceptability curves, close up" if close_up else "Acceptability curves"
-    alt_text = (
-        f"{title}: each arm's probability of being best. Wide lines are joint and dashed lines "
-        "are independent. Circles mark the frontier, the arm that is best on average."
-    )
+    alt_text = f"{title}: each arm's probability of being best."
+    if terms.shows_both_ways(analysis):
+        alt_text += " Wide lines are joint and dashed lines are independent."
+    alt_text += " Circles mark the frontier, the arm that is best on average."
     if close_up:
         alt_text = f"{title}, over the low values at which the best arm changes."
     elif len(likeliest) < len(economics.names):
@@ -138,17 +140,19 @@ def _curves(analysis: Analysis) -> Iterator[Block]:
 def _evpi_curve(analysis: Analysis) -> Chart:
     curves = analysis.economics.curves
     weights, top = curves.weights.tolist(), float(curves.weights[-1])
+    evpis = {way: getattr(curves, way).evpi.tolist() for way in terms.ways(analysis)}
     series = [
-        Series("Joint", weights, curves.joint.evpi.tolist(), looks.JOINT),
-        Series("Independent", weights, curves.independent.evpi.tolist(), looks.INDEPENDENT),
+        Series(way.title() if len(evpis) > 1 else "EVPI", weights, evpi, looks.WAYS[way])
+        for way, evpi in evpis.items()
     ]
-    height = float(max(curves.joint.evpi.max(), curves.independent.evpi.max()))
+    height = max(map(max, evpis.values()))
+    alt_text = "The expected value of perfect information (EVPI) per patient"
     return Chart(
         "line",
         "Expected value of perfect information",
         Axis(_weight_label(analysis), 0, top),
         Axis(terms.in_units(analysis, "EVPI per patient"), 0),
-        "The expected value of perfect information (EVPI) per patient, joint and independent.",
+        f"{terms.with_way(analysis, alt_text, 'joint and independent')}.",
         [*series, *_weights_in_use(analysis, top, height)],
     )
 
@@ -177,7 +181,7 @@ def evpi_table(analysis: Analysis) -> blocks.ReportTable:
         assert analysis.choice is not None
         found = {"In use": (analysis.choice.evpi, "")}
     largest = max(max(evpi.stated, evpi.independent) for evpi, _ in found.values())
-    sides = terms.ways(all(evpi.joint is not None for evpi, _ in found.values()))
+    sides = terms.ways(analysis, all(evpi.joint is not None for evpi, _ in found.values()))
     rows: list[list[str | Number]] = []
     for label, (evpi, path) in found.items():
         rows.append([label])
@@ -186,7 +190,11 @@ def evpi_table(analysis: Analysis) -> blocks.ReportTable:
             rows[-1] += [Number(scaled[way], decimals, f"{path}{key}.{way}") for way in sides]
     header = [
         "Willingness to pay" if _is_priced(analysis) else "Weights",
-        *(capitalised(f"{name}, {side}") for name, _ in scales.values() for side in sides),
+        *(
+            capitalised(terms.with_way(analysis, name, side))
+            for name, _ in scales.values()
+            for side in sides
+        ),
     ]
     caption = terms.in_units(analysis, "Expected value of perfect information")
     return blocks.ReportTable("evpi_table", caption, header, rows, notes)
@@ -210,8 +218,12 @@ def _data(analysis: Analysis) -> dict[str, object]:
     return {"population_evpi": analysis.choice.evpi.times(population.discounted_patients)}
 
 
+def _is_wanted(analysis: Analysis) -> bool:
+    return analysis.reports_evpi
+
+
 SECTIONS = [
     Section("Acceptability", Part.RESULTS, _curves),
-    Section("The cost of a wrong choice", Part.RESULTS, _losses, _losses_data),
-    Section("The value of information", Part.RESULTS, _information, _data),
+    Section("The cost of a wrong choice", Part.RESULTS, _losses, _losses_data, _is_wanted),
+    Section("The value of information", Part.RESULTS, _information, _data, _is_wanted),
 ]

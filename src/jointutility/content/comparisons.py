@@ -9,7 +9,7 @@ from jointutility.analysis.privacy import hides_patients
 from jointutility.analysis.results import Result, Sensitivity
 from jointutility.analysis.run import Analysis
 from jointutility.analysis.verdict import Status
-from jointutility.content import looks, terms
+from jointutility.content import looks, prediction, terms
 from jointutility.content.blocks import (
     CORRELATION_DECIMALS,
     Axis,
@@ -23,33 +23,46 @@ from jointutility.content.blocks import (
     Series,
     probability,
 )
-from jointutility.content.figures import distribution_figure, plane_figure
-from jointutility.declarations import columns, labelled
+from jointutility.content.figures import distribution_figure
+from jointutility.content.planes import plane_figure
+from jointutility.declarations import WAYS, columns, labelled
 from jointutility.engine.conventions import Summary
 from jointutility.text.wording import capitalised, decimals_for
+
+PLUG_IN = "Plug-in: the utility of the means"
 
 _BRIEF = "mean", "sd", "lower", "upper", "probability"
 
 
 def side_by_side(analysis: Analysis, result: Result, key: str) -> ReportTable:
-    ways = terms.ways(result.has_joint)
+    ways = terms.ways(analysis, result.has_joint)
     by_way = [_figures(analysis, result, way) for way in ways]
     measures = {measure: [figures[measure] for figures in by_way] for measure in by_way[0]}
-    # The verdict quotes a misstated EVPI.
-    if len(analysis.arms) == 1 and (evpi := result.verdict.misstated_evpi):
+    if not analysis.settings.utility.is_linear:
+        measures[PLUG_IN] = [plug_in(analysis, result)] * len(ways)
+    quotes_evpi = len(analysis.arms) == 1 and analysis.reports_evpi and len(ways) > 1
+    if quotes_evpi and (evpi := result.verdict.misstated_evpi):  # as the verdict does
         decimals = decimals_for(max(evpi.joint, evpi.independent))
         label = "EVPI" if analysis.settings.target else "EVPI, if these are parameter draws"
         measures[label] = [Number(evpi.joint, decimals), Number(evpi.independent, decimals)]
-    rows = []
+    rows, headings = (
+        [],
+        list(map(str.title, ways)) if terms.shows_both_ways(analysis) else ["Value"],
+    )
     for measure, figures in measures.items():
         first, last = figures[0], figures[-1]
         if isinstance(first, Number) and isinstance(last, Number) and first.value is not None:
-            row = {"Measure": measure, **dict(zip(map(str.title, ways), figures, strict=True))}
-            rows.append(row | {"Difference": first.minus(last)} if result.has_joint else row)
+            row = {"Measure": measure, **dict(zip(headings, figures, strict=True))}
+            rows.append(row | {"Difference": first.minus(last)} if len(ways) > 1 else row)
     label = terms.utility_label(analysis)
     if analysis.is_trial and result.comparator:
         label = terms.increment_label(analysis)
     return terms.table(key, f"{capitalised(label)}: {terms.title_of(analysis, result)}", rows)
+
+
+def plug_in(analysis: Analysis, result: Result) -> Number:
+    path = terms.path_of(analysis, result)
+    return Number(result.plug_in, terms.utility_decimals(analysis), path and f"{path}.plug_in")
 
 
 def exhibits_of(analysis: Analysis, result: Result) -> dict[str, ReportTable | Figure]:
@@ -78,11 +91,14 @@ def _figures(analysis: Analysis, result: Result, way: str, *measures: str) -> te
 
 def _several(analysis: Analysis, key: str, caption: str, results: Sequence[Result]) -> ReportTable:
     first = "Comparison" if results[0].comparator else "Arm"
-    rows = (
-        row | _figures(analysis, result, way, *_BRIEF)
-        for result in results
-        for way, row in terms.pairings(first, result.title, result.has_joint).items()
-    )
+    # Beside increments, an arm's own probability decides nothing, and is usually 1.
+    measures = _BRIEF if results[0] in analysis.deciding else _BRIEF[:-1]
+    rows = []
+    for result in results:
+        for way, row in terms.pairings(analysis, first, result.title, result.has_joint).items():
+            rows.append(row | _figures(analysis, result, way, *measures))
+            if not analysis.settings.utility.is_linear:
+                rows[-1]["Plug-in"] = plug_in(analysis, result)
     return terms.table(key, caption, rows)
 
 
@@ -110,12 +126,13 @@ def _deciding(analysis: Analysis) -> Iterator[Block]:
 def _further(analysis: Analysis) -> Iterator[Block]:
     if analysis.increments:
         yield _each_arm(analysis)
-    if not analysis.economics.has_prices:
+    if not analysis.economics.has_prices and not analysis.is_trial:
         yield from plane_figure(analysis, analysis.featured, "plane_figure")
 
 
 def _entry(analysis: Analysis, result: Result) -> dict[str, object]:
-    moments, verdict, ways = result.model.moments, result.verdict, terms.ways(result.has_joint)
+    moments, verdict = result.model.moments, result.verdict
+    ways = WAYS if result.has_joint else WAYS[1:]
     bounds = labelled(result.extremes) if result.extremes else {}
     entry: dict[str, object] = {
         "name": result.name,
@@ -135,6 +152,9 @@ def _entry(analysis: Analysis, result: Result) -> dict[str, object]:
         entry["verdict"] = sentences.paragraph(result)
         entry["sensitivity"] = result.sensitivity if result.needs_sensitivity else None
     stated = {key: value for key, value in entry.items() if value is not None}
+    if not analysis.settings.utility.is_linear:
+        stated["plug_in"] = result.plug_in
+    stated |= prediction.entries(analysis, result)
     return stated if result.has_joint else stated | {"joint": None, "correlation": None}
 
 
@@ -146,7 +166,7 @@ def _data(analysis: Analysis) -> dict[str, object]:
 
 
 SECTIONS = [
-    Section("Joint and independent results", Part.RESULTS, _deciding, _data),
+    Section("The main results", Part.RESULTS, _deciding, _data),
     Section("Further results", Part.APPENDIX, _further),
 ]
 
@@ -154,7 +174,9 @@ SECTIONS = [
 def _findings(analysis: Analysis) -> Iterator[Block]:
     if len(analysis.with_verdicts) > 1 and analysis.status is not Status.HARDLY_MATTERS:
         yield _statuses(analysis)
-    if analysis.study.margins:  # their range is the result, and not a detail
+    if (
+        analysis.study.margins or analysis.study.effects
+    ):  # their range is the result, and not a detail
         yield from _bounds(analysis)
     yield from _sensitivity(analysis)
 
@@ -183,6 +205,8 @@ def _statuses(analysis: Analysis) -> ReportTable:
 def details(result: Result) -> list[str]:
     """The verdict's further sentences, less those on a dependence that could not matter."""
     by_topic = sentences.details(result)
+    if result.settings.joint_only:
+        return list(filter(None, [sentences.few_draws(result), by_topic["Scope"]]))
     if result.verdict.status is Status.HARDLY_MATTERS and not result.needs_sensitivity:
         del by_topic["Evidence"], by_topic["Other pairings"]
     return list(filter(None, by_topic.values()))
@@ -228,7 +252,7 @@ def _sensitivity_chart(result: Result, curve: Sensitivity) -> Chart:
 def _dependence_in_detail(analysis: Analysis) -> Iterator[Block]:
     if len(analysis.with_verdicts) > 1 and analysis.status is Status.HARDLY_MATTERS:
         yield _statuses(analysis)
-    if not analysis.study.margins:
+    if not (analysis.study.margins or analysis.study.effects):
         yield from _bounds(analysis)
 
 
@@ -253,6 +277,8 @@ def _bounds(analysis: Analysis) -> Iterator[Block]:
 
 
 DEPENDENCE = [
-    Section("What dependence does", Part.RESULTS, _findings),
-    Section("Dependence in detail", Part.APPENDIX, _dependence_in_detail),
+    Section("What dependence does", Part.RESULTS, _findings, shown=terms.shows_both_ways),
+    Section(
+        "Dependence in detail", Part.APPENDIX, _dependence_in_detail, shown=terms.shows_both_ways
+    ),
 ]

@@ -1,9 +1,9 @@
 """The figures of arms and increments: their distributions, and their planes."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,23 +15,25 @@ from jointutility.content.blocks import Axis, Chart, Figure, Series
 from jointutility.content.looks import Look
 from jointutility.engine.conventions import Distribution, Floats
 from jointutility.engine.distributions import Joint, densities
-from jointutility.engine.plane import Dominance, ellipse
-from jointutility.engine.sums import Marginal
-from jointutility.text.wording import capitalised, in_words, written
+from jointutility.engine.nonlinear import FormulaModel
+from jointutility.text.wording import capitalised, written
 
-_MOST_POINTS = 1_000
 _MOST_BARS = 16
 
 MOST_ARMS_DRAWN = 8  # each has a colour of its own
-ELLIPSE_LOOKS = {
-    "joint": replace(looks.JOINT, width=2),
-    "independent": replace(looks.INDEPENDENT, width=1.25),
-}
-
-_MOST_CLOUD_POINTS = 1_500
-_TAIL = 0.005  # of an arm's draws, which the axes may leave out at each end
 LABEL_ROOM = 0.2, 0.08  # as shares of the axes
-_NO_LABEL = "\N{NO-BREAK SPACE}"  # a workbook labels a series that has no name by its value
+
+_ROW_SPACING = 0.22  # between the intervals of one row
+
+
+class Whisker(NamedTuple):
+    """An estimate with its interval. Those of one name share a look, and an entry in the legend."""
+
+    name: str
+    look: Look
+    mean: float
+    lower: float
+    upper: float
 
 
 def distribution_figure(analysis: Analysis, result: Result, key: str) -> Iterator[Figure]:
@@ -41,25 +43,20 @@ def distribution_figure(analysis: Analysis, result: Result, key: str) -> Iterato
         yield Figure(key, partial(_distribution, analysis, result))
 
 
-def plane_figure(analysis: Analysis, result: Result, key: str) -> Iterator[Figure]:
-    if result.listed_rows and analysis.settings.with_draws:
-        yield Figure(key, partial(_plane, analysis, result, result.listed_rows))
-
-
 def _distribution(analysis: Analysis, result: Result) -> Chart:
     name = terms.increment_label(analysis) if result.comparator else terms.utility_label(analysis)
     title, utility = f"Distribution of {name}", Axis(capitalised(name))
-    shown = "joint and independent" if result.has_joint else "over what the margins allow"
-    alt_text = f"{title}, {shown}: {terms.title_of(analysis, result)}."
-    model = result.model
-    if result.rows and not result.listed_rows and (bars := _bars(result.rows)):
-        return Chart("bar", title, utility, Axis("Probability", 0), alt_text, bars)
+    model, ways = result.model, terms.ways(analysis, result.has_joint)
+    shown = " and ".join(ways) if result.has_joint else "over every dependence that is possible"
+    alt_text = f"{terms.with_way(analysis, title, shown)}: {terms.title_of(analysis, result)}."
+    if result.rows and not result.listed_rows and (bars := _bars(result)):
+        return Chart("bar", title, utility, Axis("Probability", 0), alt_text, bars[: len(ways)])
     rows = result.rows.effective_size if result.rows else None
-    curves: list[tuple[str, Look, Distribution]] = []
-    if result.has_joint:
-        curves.append(("Joint", looks.JOINT, model))
-    curves.append(("Independent", looks.INDEPENDENT, model.independent))
-    if result.alternatives:
+    curves: list[tuple[str, Look, Distribution]] = [
+        (way.title(), looks.WAYS[way], model if way == "joint" else model.independent)
+        for way in ways
+    ]
+    if result.alternatives and terms.shows_both_ways(analysis):
         by_spread = sorted(result.alternatives, key=lambda effect: effect.variance)
         curves += [
             ("Narrowest possible", looks.arm_look(0), by_spread[0]),
@@ -78,122 +75,51 @@ def _distribution(analysis: Analysis, result: Result) -> Chart:
     return Chart("line", title, utility, density, alt_text, series)
 
 
-def _bars(model: Joint) -> list[Series]:
+def _bars(result: Result) -> list[Series]:
     """A bar for each utility that a patient can have, if those are few."""
-    if model.probabilities is None or len(model) > _MOST_BARS:
+    model = result.model
+    if isinstance(model, FormulaModel):
+        ways = [(each.values, each.masses) for each in (model, model.independent)]
+    elif isinstance(model, Joint) and model.probabilities is not None and len(model) <= _MOST_BARS:
+        crossed = np.subtract.outer(model.benefit.points, model.harm.points).ravel()
+        shares = model.probabilities
+        ways = [(crossed, np.diag(shares).ravel()), (crossed, np.outer(shares, shares).ravel())]
+    else:
         return []
-    crossed = np.subtract.outer(model.benefit.points, model.harm.points)
-    masses = np.diag(model.probabilities), np.outer(model.probabilities, model.probabilities)
-    labels = np.vectorize(written)(crossed)
-    states = list(dict.fromkeys(labels.ravel()[np.argsort(crossed, axis=None)].tolist()))
+    utilities = np.unique(np.concatenate([values for values, _ in ways]))
+    states = list(dict.fromkeys(map(written, utilities[: _MOST_BARS**2].tolist())))
     if len(states) > _MOST_BARS:
         return []
-    return [
-        Series(way.title(), states, [float(mass[labels == state].sum()) for state in states], look)
-        for (way, look), mass in zip(looks.WAYS.items(), masses, strict=True)
-    ]
+    series = []
+    for (way, look), (values, masses) in zip(looks.WAYS.items(), ways, strict=True):
+        places = [states.index(written(value)) for value in values.tolist()]
+        heights = np.bincount(places, masses, len(states)).tolist()
+        series.append(Series(way.title(), states, heights, look))
+    return series
 
 
-def shown_rows(model: Joint) -> np.ndarray:
-    """Evenly spaced rows for a scatter plot, in proportion to their weights."""
-    rows = Marginal(np.arange(len(model), dtype=float), model.probabilities)
-    return np.unique(rows.evenly_spaced(min(len(model), _MOST_POINTS))).astype(np.intp)
+def interval_chart(
+    title: str, axis: str, alt_text: str, rows: Mapping[str, Sequence[Whisker]], guide: float
+) -> Chart:
+    """Draw named rows of intervals on one axis, with a line down it at `guide`."""
+    by_name: dict[str, list[tuple[Whisker, float]]] = {}
+    for row, whiskers in enumerate(rows.values(), 1):
+        for at, whisker in enumerate(whiskers):
+            height = _ROW_SPACING * ((len(whiskers) - 1) / 2 - at) - row
+            by_name.setdefault(whisker.name, []).append((whisker, height))
+    y = Axis("", -len(rows) - 0.5, -0.3, has_scale=False, rows=list(rows))
+    series = [Series("Threshold", [guide] * 2, [y.lowest, y.highest], looks.GUIDE, "line", False)]
+    for name, drawn in by_name.items():
+        look, means = drawn[0][0].look, [each.mean for each, _ in drawn]
+        ends = [end for each, _ in drawn for end in (each.lower, each.upper, each.upper)]
+        heights = [end for _, height in drawn for end in (height, height, None)]
+        series.append(Series(name, ends, heights, look, "line"))
+        series.append(Series(name, means, heights[::3], look, "estimates", in_legend=False))
+    x = around(axis, np.concatenate([each.x for each in series]))
+    return Chart("scatter", title, x, y, alt_text, series, legend=len(by_name) > 1)
 
 
-def _plane(analysis: Analysis, result: Result, model: Joint) -> Chart:
-    shown = shown_rows(model)
-    values, weights, axes, utility = [], [], [], analysis.settings.utility
-    for side, labels, total in (
-        (model.benefit, utility.benefit_labels(analysis.study), "weighted benefit"),
-        (model.harm, utility.harm_labels(analysis.study), "weighted harm"),
-    ):
-        alone = len(labels) == 1
-        values.append((side.values[0] if alone else side.points)[shown])
-        weights.append(float(side.weights[0]) if alone else 1.0)
-        name = labels[0] if alone else total
-        if result.comparator:
-            axes.append(_around(f"Incremental {name}", np.append(values[-1], 0)))
-        else:
-            axes.append(_around(capitalised(name), values[-1]))
-    rows = capitalised(analysis.study.basis.value)
-    series = [Series(rows, values[0].tolist(), values[1].tolist(), looks.JOINT)]
-    if weights[1]:
-        ends = _ends(axes[0])
-        harms = (weights[0] * ends - analysis.settings.threshold) / weights[1]
-        series.append(Series("Threshold", ends.tolist(), harms.tolist(), looks.GUIDE, "line"))
-    alt_text = f"{analysis.settings.utility.plane}: {terms.title_of(analysis, result)}."
-    if len(shown) < len(model):
-        alt_text += f" {len(shown):,} are shown."
-    if (correlation := model.moments.correlation) is not None:
-        alt_text += f" The correlation is {correlation:z.2f}."
-    title = capitalised(analysis.settings.utility.both_sides)
-    return Chart("scatter", title, axes[0], axes[1], alt_text, series)
-
-
-def economic_plane(analysis: Analysis) -> Chart:
-    economics, level = analysis.economics, terms.level_label(analysis)
-    comparator = economics.names[economics.comparator]
-    rows = {row.arm: row for row in economics.icers}
-    origin = np.array([rows[comparator].benefit, rows[comparator].harm])
-    means = {name: np.array([row.benefit, row.harm]) - origin for name, row in rows.items()}
-    frontier = [name for name, row in rows.items() if row.status is Dominance.FRONTIER]
-    others = [name for name in dict.fromkeys([*frontier, *rows]) if name != comparator]
-    drawn = others[:MOST_ARMS_DRAWN]
-
-    clouds: list[Series] = []
-    outlines: list[Series] = []
-    increments: list[Joint] = []
-    covered = [np.transpose(list(means.values()))]
-    for at, colour in looks.colour_numbers(list(map(economics.names.index, drawn))).items():
-        increment = economics.arms[at].minus(economics.arms[economics.comparator])
-        if analysis.settings.with_draws:
-            increments.append(increment)
-            points = _points(increment, len(drawn))
-            name, look = economics.names[at], looks.arm_look(colour)
-            clouds.append(Series(name, points[0].tolist(), points[1].tolist(), look))
-            covered.append(np.quantile(points, [_TAIL, 1 - _TAIL], axis=1).T)
-        for side, look in ELLIPSE_LOOKS.items():
-            covered.append(ellipse(increment, analysis.settings.level, side == "independent"))
-            label = f"{level} ellipse, {side}"
-            outlines.append(_series(label, covered[-1], look, in_legend=len(outlines) < 2))
-
-    titles = "Incremental QALYs", terms.in_units(analysis, "Incremental cost")
-    axes = [_around(*each) for each in zip(titles, np.hstack(covered), strict=True)]
-    x, y = map(_ends, axes)
-    prices = in_words([terms.price(analysis, wtp) for wtp in economics.weights])
-    lines = [
-        _series(f"{prices} a QALY", _through_origin(wtp, x, y), looks.GUIDE, in_legend=not at)
-        for at, wtp in enumerate(economics.weights)
-    ]
-    if len(frontier) > 1:
-        steps = np.transpose([means[name] for name in frontier])
-        lines.append(_series("Frontier", steps, looks.MARKED))
-    alt_text = (
-        f"The cost-effectiveness plane, with {comparator} at the origin. An arm is better than "
-        f"{comparator} to the right of the line of willingness to pay ({prices} a QALY). The "
-        "ellipses are those of a normal distribution, and diamonds mark the means."
-    )
-    if drawn != others:
-        alt_text += f" {len(drawn)} of the other {len(others)} arms are drawn, the frontier first."
-    if increments:
-        alt_text += _outside(increments, axes)
-    marks = _means({name: means[name] for name in [comparator, *drawn]}, np.ptp([x, y], axis=1))
-    series = [*clouds, *outlines, *lines, *marks]
-    return Chart("scatter", "Cost-effectiveness plane", axes[0], axes[1], alt_text, series)
-
-
-def _points(increment: Joint, arms: int) -> Floats:
-    rows = shown_rows(increment)
-    rows = rows[:: math.ceil(len(rows) * arms / _MOST_CLOUD_POINTS)]
-    return np.array([increment.benefit.points[rows], increment.harm.points[rows]])
-
-
-def _series(name: str, points: Floats, look: Look, in_legend: bool = True) -> Series:
-    """Return a line through the points."""
-    return Series(name, points[0].tolist(), points[1].tolist(), look, "line", in_legend)
-
-
-def _around(title: str, values: Floats) -> Axis:
+def around(title: str, values: Floats) -> Axis:
     """A workbook's labels count up from an axis's lower end, so the ends are whole steps from 0."""
     margin = 0.02 * float(np.ptp(values)) or 1.0
     lowest, highest = float(values.min()) - margin, float(values.max()) + margin
@@ -202,31 +128,3 @@ def _around(title: str, values: Floats) -> Axis:
     return Axis(
         title, step * math.floor(lowest / step), step * math.ceil(highest / step), step=step
     )
-
-
-def _ends(axis: Axis) -> Floats:
-    return np.array([axis.lowest, axis.highest], float)
-
-
-def _outside(draws: Sequence[Joint], axes: Sequence[Axis]) -> str:
-    """Say how many draws the axes leave out, since a few far ones can decide the EVPI."""
-    points = np.vstack([np.column_stack([x.benefit.points, x.harm.points]) for x in draws])
-    lowest, highest = np.transpose([_ends(axis) for axis in axes])
-    count = ((points < lowest) | (points > highest)).any(axis=1).sum()
-    return f" The axes leave out {count:,} of the {len(points):,} points." if count else ""
-
-
-def _through_origin(slope: float, x: Floats, y: Floats) -> Floats:
-    """The ends of the line, where it leaves the axes."""
-    ends = np.clip(x, y[0] / slope, y[1] / slope) if slope else np.array(x)
-    return np.array([ends, slope * ends])
-
-
-def _means(means: dict[str, Floats], spans: Floats) -> Iterator[Series]:
-    """A mean too near a labelled one goes without, since its colour tells which arm it is."""
-    labelled: list[Floats] = []
-    for name, mean in means.items():
-        crowded = any((np.abs(mean - other) < spans * LABEL_ROOM).all() for other in labelled)
-        if not crowded:
-            labelled.append(mean)
-        yield Series(_NO_LABEL if crowded else name, [mean[0]], [mean[1]], looks.MARKED, "label")

@@ -4,11 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from jointutility.analysis.run import Analysis
-from jointutility.analysis.study import Basis, StatedMoments, Study
+from jointutility.analysis.study import Basis, EffectsTable, StatedMoments, Study
 from jointutility.analysis.trial import CELL_KEYS
 from jointutility.content import blocks, terms
 from jointutility.content.blocks import Block, Number, Paragraph, Part, ReportTable, Section
-from jointutility.text.wording import capitalised, decimals_for, exact, in_words, with_unit
+from jointutility.text.wording import (
+    capitalised,
+    decimals_for,
+    exact,
+    in_words,
+    share_of,
+    with_unit,
+)
 
 _STATED_DECIMALS = 4
 
@@ -114,8 +121,34 @@ def _tables(analysis: Analysis, tables: list[dict[str, Any]]) -> ReportTable:
     return ReportTable("inputs_table", caption, header, rows)
 
 
+def _effects(analysis: Analysis, table: EffectsTable) -> Iterator[Block]:
+    labels = terms.outcome_labels(analysis)
+    rows: list[list[str | Number]] = []
+    for at, label in enumerate(labels):
+        decimals = decimals_for(max(arm[at].standard_error for arm in table.arms.values()))
+        for place, (name, outcomes) in enumerate(table.arms.items()):
+            stated, path = outcomes[at], f"stated_effects[{place}].outcomes[{at}]"
+            counts = share_of(stated.estimate * size, size) if (size := stated.patients) else ""
+            figures = (
+                Number(getattr(stated, field), decimals, f"{path}.{field}")
+                for field in ("estimate", "standard_error")
+            )
+            rows.append(["" if place else label, name, counts, *figures])
+    header = "Outcome", "Arm", "Events", "Estimate", "Standard error"
+    yield ReportTable("inputs_table", "The effects table as entered", header, rows)
+    if table.correlations is not None:
+        rows = [
+            [f"{at + 1}. {labels[at]}", *(Number(x, blocks.CORRELATION_DECIMALS) for x in row)]
+            for at, row in enumerate(table.correlations.tolist())
+        ]
+        columns = "Outcome", *(str(at + 1) for at in range(len(labels)))
+        yield ReportTable("correlations_table", "The correlations entered", columns, rows)
+
+
 def _inputs(analysis: Analysis) -> Iterator[Block]:
-    if analysis.study.moments:
+    if analysis.study.effects:
+        yield from _effects(analysis, analysis.study.effects)
+    elif analysis.study.moments:
         yield from _moments(analysis, analysis.study.moments)
     elif analysis.study.margins:
         yield _margins(analysis)
@@ -125,6 +158,9 @@ def _inputs(analysis: Analysis) -> Iterator[Block]:
 
 def _data(analysis: Analysis) -> dict[str, object]:
     study = analysis.study
+    if study.effects:
+        arms = [{"name": name, "outcomes": own} for name, own in study.effects.arms.items()]
+        return {"stated_effects": arms, "correlations": study.effects.correlations}
     if study.margins:
         return {"margins": study.margins, "odds_ratio": analysis.settings.odds_ratio}
     if tables := _four_cells(study):

@@ -22,6 +22,7 @@ class Look:
 # The joint line is wider, so that it shows around the independent one where they coincide.
 JOINT = Look(BLUE, width=3)
 INDEPENDENT = Look(VERMILION, dashed=True, width=1.75)
+CONDITIONAL = Look("#009E73", dashed=True, width=2.25)  # independent within a patient alone
 WAYS = {"joint": JOINT, "independent": INDEPENDENT}
 GUIDE = Look(GREY, dashed=True, width=1.25)  # a threshold, or any other line that is not data
 MARKED = Look(INK)  # a single point to draw the eye to

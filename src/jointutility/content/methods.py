@@ -1,25 +1,25 @@
-"""How the analysis was done: its methods, limits and diagnostics, and a record of it."""
+"""How the analysis was done: its methods and limits, and a record of it."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
 
-from jointutility.analysis.results import Result
 from jointutility.analysis.run import Analysis
 from jointutility.analysis.study import Basis, Study
 from jointutility.analysis.trial import yes_no_outcomes
-from jointutility.content import blocks, looks, terms
-from jointutility.content.blocks import Axis, Block, Chart, Figure, Paragraph, Part, Section
+from jointutility.content import blocks, terms
+from jointutility.content.blocks import Block, Paragraph, Part, Section
 from jointutility.content.inputs import assumption, strata_note
 from jointutility.engine.conventions import ROUNDING
-from jointutility.engine.diagnostics import HIGHEST_R_HAT, LOWEST_ESS, Diagnostics
 from jointutility.engine.distributions import Joint
-from jointutility.text.wording import capitalised, counted, exact, listed, share_of
+from jointutility.text.wording import counted, exact, in_words, listed, share_of
 from jointutility.version import __version__
 
-_MOST_TRACED_CHAINS, _MOST_TRACED_DRAWS = 8, 500
+_ALLOWANCE = (
+    "The variance of a yes/no outcome allows for half an event more and half a patient without "
+    "one, so that a count of 0 is not taken as certainty."
+)
 
 
 def _methods(analysis: Analysis) -> Iterator[str]:
@@ -28,6 +28,7 @@ def _methods(analysis: Analysis) -> Iterator[str]:
     yield study.basis.words.method
     if study.basis is Basis.DRAWS and study.arms[0].probabilities is not None:
         yield "Draws were weighted by their importance weights."
+    yield from _formula(analysis)
     yield from _estimates(analysis)
     if analysis.is_trial:
         yield (
@@ -38,16 +39,17 @@ def _methods(analysis: Analysis) -> Iterator[str]:
         yield f"Increments are each arm minus {settings.comparator}."
     elif settings.are_increments:
         yield "The values were given as increments, new minus comparator."
-    if analysis.has_joint:
-        yield "These joint results were compared with independent ones."
-    yield independence(analysis)
+    if terms.shows_both_ways(analysis):
+        if analysis.has_joint:
+            yield "These joint results were compared with independent ones."
+        yield independence(analysis)
     threshold, required = exact(settings.threshold), exact(100 * settings.required)
     yield (
         f"The conclusion was “better” if the probability of a value above {threshold} reached "
         f"{required}%, “worse” if that of a value below {threshold} did, and otherwise "
         f"“inconclusive”. Intervals are central, at {terms.level_label(analysis)}."
     )
-    if analysis.featured.is_sampled:
+    if analysis.featured.is_sampled and terms.shows_both_ways(analysis):
         error = study.basis.words.error
         yield (
             "Dependence was tested by permutation tests of the correlation, the rank correlation "
@@ -55,28 +57,46 @@ def _methods(analysis: Analysis) -> Iterator[str]:
             f"approximated. A probability's {error} was taken from Wilson's 95% interval."
         )
     if analysis.choice:
-        yield (
-            "Arms that tie share the probability of being best, and expected loss is the mean "
-            "shortfall from the best arm."
-        )
+        yield "Arms that tie share the probability of being best."
+    if analysis.choice and analysis.reports_evpi:
+        yield "Expected loss is the mean shortfall from the best arm."
     yield f"Calculations used jointutility {__version__}."
+
+
+def _formula(analysis: Analysis) -> Iterator[str]:
+    if analysis.settings.utility.is_linear:
+        return
+    if analysis.study.basis is Basis.DRAWS and analysis.settings.predict:
+        yield "The formula gave the four states' utilities, and a draw's utility is their mean."
+    elif analysis.featured.may_be_parameter_draws:
+        yield "Over parameter draws it is a utility of the parameters, and not of a patient."
+    yield "The plug-in value is the formula at the mean outcomes, which need not be its mean."
 
 
 def _estimates(analysis: Analysis) -> Iterator[str]:
     study = analysis.study
-    if not study.basis.is_observed:
+    if study.effects and any(x.patients for arm in study.effects.arms.values() for x in arm):
+        yield _ALLOWANCE
+    if not study.basis.is_observed or study.effects:
         return
+    if study.covariates:
+        yield (
+            f"In each arm the outcomes were regressed on {in_words(study.covariates)}. The arm's "
+            "estimates are its fitted means at the mean covariates of all the patients, and their "
+            "covariance matrix comes from the residuals."
+        )
+    else:
+        means = "outcomes" if analysis.settings.utility.is_linear else "utility"
+        yield (
+            f"Each arm's estimates are its observed mean {means}. Their covariance matrix is the "
+            "sample covariance over the number of patients."
+        )
     yield (
-        "Each arm's estimates are its observed mean outcomes. Their covariance matrix is the "
-        "sample covariance over the number of patients. Intervals and probabilities are from "
-        "Student's t distribution on Welch's degrees of freedom, which approximates the posterior "
-        "under a flat prior."
+        "Intervals and probabilities are from Student's t distribution on Welch's degrees of "
+        "freedom, which approximates the posterior under a flat prior."
     )
     if study.margins or any(yes_no_outcomes(study)):
-        yield (
-            "The variance of a yes/no outcome allows for half an event more and half a patient "
-            "without one, so that a count of 0 is not taken as certainty."
-        )
+        yield _ALLOWANCE
     yield from strata_note(analysis)
     if study.margins:
         yield f"{assumption(analysis)} Ranges are over every table that has the margins reported."
@@ -89,7 +109,9 @@ def _estimates(analysis: Analysis) -> Iterator[str]:
 
 def independence(analysis: Analysis) -> str:
     has_several = len(analysis.study.outcome_names) > 2
-    if analysis.featured.is_estimate:
+    if analysis.study.effects:
+        return "Independent means that no outcome is correlated with any other."
+    if analysis.featured.is_estimate and analysis.settings.utility.is_linear:
         estimates = f"the same estimates of {analysis.settings.utility.both_sides}"
         related = " Outcomes on one side stay related." if has_several else ""
         return f"Independent means {estimates}, with no covariance between them.{related}"
@@ -108,77 +130,29 @@ def independence(analysis: Analysis) -> str:
 
 
 def limits(analysis: Analysis) -> Iterator[str]:
-    yield analysis.study.basis.words.limit
+    if terms.shows_both_ways(analysis):
+        yield analysis.study.basis.words.limit
     yield from analysis.design.limits()
     if analysis.is_trial:
-        differences = "other baseline" if analysis.study.strata else "baseline"
+        differences = (
+            "other baseline" if analysis.study.strata or analysis.study.covariates else "baseline"
+        )
         yield (
             "The treatment effect is an average, which says little about any one patient. It is "
             f"not adjusted for {differences} differences, censoring or missing outcomes."
         )
-    elif analysis.settings.target == "expected":
+    elif analysis.settings.target == "expected" and not analysis.settings.predict:
         yield "The results leave out the variation between individual patients."
     if not analysis.settings.wtp:
         yield "The weights are fixed: uncertainty and disagreement about them are not included."
     yield "The outcomes and their association may differ in another population."
 
 
-def _is_sound(found: Diagnostics) -> bool:
-    sizes = found.bulk_ess or LOWEST_ESS, found.tail_ess or LOWEST_ESS
-    return (found.r_hat or 1) <= HIGHEST_R_HAT and min(sizes) >= LOWEST_ESS
-
-
-def _diagnostics(analysis: Analysis) -> Iterator[Block]:
-    names = *analysis.settings.utility.sides, analysis.settings.utility.name
-    found = [
-        (f"{result.title}: {name}" if len(analysis.arms) > 1 else capitalised(name), each)
-        for result in (*analysis.increments, *analysis.arms)
-        if result.diagnostics
-        for name, each in zip(names, result.diagnostics.values(), strict=True)
-    ]
-    if not any(each.bulk_ess for _, each in found):
-        return
-    rule = f"R-hat at most {HIGHEST_R_HAT} and effective sample sizes of at least {LOWEST_ESS}"
-    rows = [
-        {"Variable": name} | terms.entries(analysis, each, "", "r_hat", "bulk_ess", "tail_ess")
-        for name, each in found
-        if not _is_sound(each)
-    ]
-    if rows:
-        yield terms.table("diagnostics_table", f"Draws that do not have {rule}", rows)
-    else:
-        yield Paragraph(f"All {names[0]}, {names[1]} and net results have {rule}.")
-    result = analysis.featured
-    traceable = analysis.study.arms[0].chains is not None and analysis.settings.with_draws
-    if traceable and result.rows and result.rows_by_chain is not None:
-        draws = result.rows.utilities.values[result.rows_by_chain]
-        yield Figure("trace_figure", partial(_trace, analysis, result, draws))
-
-
-def _trace(analysis: Analysis, result: Result, draws: np.ndarray) -> Chart:
-    shown = np.arange(0, draws.shape[1], math.ceil(draws.shape[1] / _MOST_TRACED_DRAWS))
-    series = [
-        blocks.Series(
-            f"Chain {at + 1}",
-            (shown + 1).tolist(),
-            chain[shown].tolist(),
-            looks.Look(looks.arm_look(at).colour, width=0.6),
-        )
-        for at, chain in enumerate(draws[:_MOST_TRACED_CHAINS])
-    ]
-    return Chart(
-        "line",
-        "Trace plot",
-        Axis("Iteration", 0),
-        Axis(capitalised(terms.utility_label(analysis))),
-        f"Trace plot: {terms.title_of(analysis, result)}. Chains that have converged overlap.",
-        series,
-    )
-
-
 def what_was_read(analysis: Analysis) -> str:
     """Say for the first page how large each arm is, and what was assumed or left out."""
     study = analysis.study
+    if study.effects:  # whose own table shows what was read
+        return ""
     if study.basis.is_observed:
         return " ".join(
             [*(_patients(study, name) for name in study.arm_names), *study.opening_notes]
@@ -231,17 +205,16 @@ def _entries(analysis: Analysis) -> Iterator[tuple[str, str]]:
     if not analysis.settings.with_draws:
         yield "Draws", "Withheld: this copy holds no row-level data."
     if rows := analysis.arms[0].rows:
-        yield "Conventions", _conventions(rows)
+        yield "Conventions", _conventions(rows, terms.shows_both_ways(analysis))
     yield "Software", f"jointutility {__version__}"
 
 
-def _conventions(model: Joint) -> str:
+def _conventions(model: Joint, both_ways: bool) -> str:
     quantiles = "A quantile is the smallest value whose cumulative probability reaches it."
     if model.draws:
-        quantiles = (
-            "Quantiles are as PERCENTILE.INC; independent ones use n evenly spaced values of the "
-            "n² sorted pairs."
-        )
+        quantiles = "Quantiles are as PERCENTILE.INC."
+        if both_ways:
+            quantiles += " Independent ones use n evenly spaced values of the n² sorted pairs."
     return (
         f"Variances have divisor n. {quantiles} A value equal to the threshold is not above it, "
         f"and a difference below {ROUNDING:g} of its operands is a tie."
@@ -275,6 +248,4 @@ RECORD = Section("Record", Part.APPENDIX, _record, _record_data)
 SECTIONS = [
     Section("Methods", Part.METHODS, partial(_prose, _methods)),
     Section("Limits", Part.METHODS, partial(_prose, limits)),
-    Section("Diagnostics", Part.APPENDIX, _diagnostics),
-    RECORD,
 ]

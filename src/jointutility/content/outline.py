@@ -11,14 +11,18 @@ from typing import Any
 import numpy as np
 
 from jointutility.analysis import sentences
+from jointutility.analysis.results import Result
 from jointutility.analysis.run import Analysis
 from jointutility.content import (
     choice,
     comparisons,
+    diagnostics,
+    effects,
     icers,
     inputs,
     methods,
     parameters,
+    prediction,
     terms,
     trial,
 )
@@ -32,15 +36,13 @@ from jointutility.content.blocks import (
     ReportTable,
     Section,
 )
-from jointutility.content.comparisons import details, side_by_side
-from jointutility.content.figures import distribution_figure, economic_plane
-from jointutility.content.icers import icer_sentences
+from jointutility.content.comparisons import details, plug_in, side_by_side
+from jointutility.content.figures import distribution_figure
+from jointutility.content.icers import health_entry, icer_sentences
 from jointutility.content.inputs import assumption, strata_note
 from jointutility.content.methods import account, what_was_read
-from jointutility.content.trial import effects_table, opening_result
+from jointutility.content.planes import economic_plane
 from jointutility.text.wording import decimals_for
-
-_MOST_OUTCOME_COLUMNS = 2
 
 _WIDTH = 96
 
@@ -50,39 +52,52 @@ def _decision(analysis: Analysis) -> Iterator[Block]:
     if analysis.is_trial:
         yield Paragraph(_treatment_effects(analysis))
     further = details(analysis.with_verdicts[0]) if len(analysis.with_verdicts) == 1 else []
-    if said := [*further, *icer_sentences(analysis)]:
-        yield Paragraph(" ".join(said))
+    if terms.shows_both_ways(analysis):
+        further += effects.telling_pair(analysis)
+    for said in [*further, *icer_sentences(analysis)], trial.without_adjustment(analysis):
+        if said:
+            yield Paragraph(" ".join(said))
+    if analysis.settings.predict:
+        yield Paragraph(prediction.opening(analysis))
     if read := what_was_read(analysis):
         yield Paragraph(read)
     for warning in analysis.warnings:
         yield Paragraph(f"Check: {warning}", Emphasis.WARNING)
     target = terms.target_label(analysis)
     yield Paragraph(f"{terms.definition(analysis)} Target: {target[0].lower()}{target[1:]}.")
-    if analysis.has_several_outcomes:
-        yield effects_table(analysis, opening_result(analysis))
+    yield _main_tables(analysis)[0]
+    yield from _main_figures(analysis)[:1]
+
+
+def _main_tables(analysis: Analysis) -> list[ReportTable]:
     if len(analysis.arms) == 1:
-        yield side_by_side(analysis, analysis.arms[0], "overview")
-    else:
-        yield _across_arms(analysis)
-    if not analysis.has_several_outcomes:  # or else the effects table takes the room
-        yield from _main_figures(analysis)[:1]
+        return [side_by_side(analysis, analysis.arms[0], "overview")]
+    if analysis.study.effects and terms.shows_both_ways(analysis):
+        return [effects.range_table(analysis), _across_arms(analysis)]
+    return [_across_arms(analysis)]
 
 
 def _main_figures(analysis: Analysis) -> list[Figure]:
-    plane = Figure("cost_effectiveness_plane_figure", partial(economic_plane, analysis))
-    overview = list(distribution_figure(analysis, analysis.featured, "overview_figure"))
-    return [plane, *overview] if analysis.economics.has_prices else overview
+    """List these by their claim to the first page, which has room for one."""
+    figures = [prediction.figure(analysis)] if analysis.settings.predict else []
+    if analysis.economics.has_prices:
+        figures.append(Figure("cost_effectiveness_plane_figure", partial(economic_plane, analysis)))
+    if analysis.has_several_outcomes:
+        figures += effects.forest_figure(analysis, terms.opening_result(analysis))
+    return [*figures, *distribution_figure(analysis, analysis.featured, "overview_figure")]
 
 
-def _other_figures(analysis: Analysis) -> list[Figure]:
-    return _main_figures(analysis)[0 if analysis.has_several_outcomes else 1 :]
+def _other_exhibits(analysis: Analysis) -> list[Block]:
+    return [*_main_tables(analysis)[1:], *_main_figures(analysis)[1:]]
 
 
 def _treatment_effects(analysis: Analysis) -> str:
     said, decimals = [], max(0, terms.utility_decimals(analysis) - 1)
     for result in analysis.increments:
         said.append(sentences.treatment_effect(result, decimals))
-        if len(analysis.increments) > 1:  # or else the headline has said it
+        if (
+            len(analysis.increments) > 1 and not analysis.study.effects
+        ):  # or else the headline has said it
             said.append(sentences.probability_of_event(result))
     if analysis.study.margins:
         said.append(assumption(analysis))
@@ -95,16 +110,30 @@ def _across_arms(analysis: Analysis) -> ReportTable:
         row: terms.Row = {"Arm": arm.name, **_outcome_means(analysis, at)}
         mean = Number(arm.model.mean, decimals, terms.mean_path(analysis, arm))
         row[f"Mean {terms.utility_label(analysis)}"] = mean
+        if not analysis.settings.utility.is_linear:
+            row |= _other_means(analysis, arm)
+        if analysis.settings.wtp and analysis.choice:
+            row |= health_entry(analysis, 0, at)
         if choice := analysis.choice:
             row |= terms.entries(analysis, choice.arms[at], f"decision[{at}]", "p_best")
         rows.append(row)
     return terms.table("overview", "The arms compared", rows, strata_note(analysis))
 
 
+def _other_means(analysis: Analysis, arm: Result) -> terms.Row:
+    """Under a formula, neither independence nor the mean outcomes give the mean utility."""
+    row: terms.Row = {"Plug-in": plug_in(analysis, arm)}
+    if terms.shows_both_ways(analysis):
+        path, decimals = terms.path_of(analysis, arm), terms.utility_decimals(analysis)
+        mean = Number(arm.model.independent.mean, decimals, f"{path}.independent.mean")
+        return {"Mean if independent": mean} | row
+    return row
+
+
 def _outcome_means(analysis: Analysis, at: int) -> terms.Row:
     labels = terms.outcome_labels(analysis)
     row: terms.Row = {}
-    if len(set(labels)) == len(labels) <= _MOST_OUTCOME_COLUMNS:
+    if len(set(labels)) == len(labels) and not analysis.has_several_outcomes:
         for label, side in zip(labels, ("benefit", "harm"), strict=True):
             means = [getattr(arm.model.moments, f"{side}_means")[0] for arm in analysis.arms]
             decimals = decimals_for(max(map(abs, means)), 4)
@@ -130,19 +159,25 @@ SECTIONS = (
     *inputs.SECTIONS,
     *icers.SECTIONS,
     *comparisons.SECTIONS,
-    Section("The uncertainty", Part.RESULTS, _other_figures),
-    *trial.EFFECTS,
+    trial.ADJUSTMENT,
+    *prediction.SECTIONS,
+    effects.SECTION,
+    Section("The uncertainty", Part.RESULTS, _other_exhibits),
+    trial.PLANE,
     *choice.SECTIONS,
     *parameters.SECTIONS,
     *comparisons.DEPENDENCE,
     *trial.SECTIONS,
     *methods.SECTIONS,
+    *diagnostics.SECTIONS,
+    methods.RECORD,
 )
 
 
 def sections(analysis: Analysis, part: Part) -> Iterator[tuple[Section, list[Block]]]:
     for section in SECTIONS:
-        if section.part is part and (blocks := list(section.blocks(analysis))):
+        is_wanted = section.part is part and section.shown(analysis)
+        if is_wanted and (blocks := list(section.blocks(analysis))):
             yield section, blocks
 
 

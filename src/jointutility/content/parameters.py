@@ -80,9 +80,14 @@ def _evppi(analysis: Analysis) -> Iterator[Block]:
         yield Figure("evppi_figure", partial(_bars, "EVPPI", label, alt_text, bars))
 
 
-def _drivers_sentence(drivers: Drivers, outcomes: str, variance: str) -> str:
-    first = next((driver for driver in drivers.terms if not driver.within_error), None)
-    if first is None:
+def _clearest(drivers: Drivers) -> Driver | None:
+    return next((driver for driver in drivers.terms if not driver.within_error), None)
+
+
+def _drivers_sentence(analysis: Analysis, drivers: Drivers) -> str:
+    outcomes = analysis.settings.utility.both_sides
+    variance = f"the variance of {analysis.settings.utility.name}"
+    if (first := _clearest(drivers)) is None:
         return f"No parameter on its own moves both {outcomes} by more than chance."
     share = first.share or 0.0
     if abs(share) < _MATERIAL_SHARE:
@@ -95,10 +100,12 @@ def _drivers_sentence(drivers: Drivers, outcomes: str, variance: str) -> str:
     )
 
 
-def _drivers(analysis: Analysis, drivers: Drivers) -> Iterator[Block]:
+def _drivers(analysis: Analysis) -> Iterator[Block]:
+    if analysis.study.parameters is None or (drivers := analysis.economics.drivers) is None:
+        return
     outcomes = analysis.settings.utility.both_sides
     variance = f"the variance of {analysis.settings.utility.name}"
-    yield Paragraph(_drivers_sentence(drivers, outcomes, variance))
+    yield Paragraph(_drivers_sentence(analysis, drivers))
     if not drivers.terms[0].term:
         return
     listed = {f"terms[{at}]": driver for at, driver in enumerate(drivers.terms[:MOST_SHOWN])}
@@ -125,8 +132,9 @@ def _drivers(analysis: Analysis, drivers: Drivers) -> Iterator[Block]:
 def _blocks(analysis: Analysis) -> Iterator[Block]:
     if analysis.study.parameters is None:
         return
-    if (drivers := analysis.economics.drivers) is None:
-        yield Paragraph("The parameters are not analysed, since that needs equally weighted draws.")
+    if not analysis.economics.has_regression:
+        needs = "equally weighted draws and a linear utility"
+        yield Paragraph(f"The parameters are not analysed, since that needs {needs}.")
         return
     if not _information(analysis):
         yield Paragraph(f"There is no EVPPI, since that needs {EVPI_NEEDS}.")
@@ -134,20 +142,35 @@ def _blocks(analysis: Analysis) -> Iterator[Block]:
         if analysis.economics.implies_comparator and not analysis.settings.are_increments:
             yield Paragraph("The EVPPI holds only if the values are increments over a comparator.")
         yield from _evppi(analysis)
-    yield from _drivers(analysis, drivers)
+    drivers = analysis.economics.drivers
+    if drivers and terms.shows_both_ways(analysis) and not _drivers_matter(analysis):
+        yield Paragraph(_drivers_sentence(analysis, drivers))
+
+
+def _drivers_matter(analysis: Analysis) -> bool:
+    is_wanted = analysis.study.parameters and terms.shows_both_ways(analysis)
+    drivers = analysis.economics.drivers if is_wanted else None
+    clear = _clearest(drivers) if drivers else None
+    return clear is not None and abs(clear.share or 0) >= _MATERIAL_SHARE
 
 
 def _methods(analysis: Analysis) -> Iterator[Block]:
-    if analysis.study.parameters is not None and analysis.economics.has_regression:
-        yield Paragraph(
-            "The EVPPI and the drivers come from a least-squares regression of the outcomes on "
-            "each parameter or group (Strong, Oakley and Brennan, 2014). Generalised "
-            "cross-validation chose between a straight line, a quadratic, a cubic and a cubic "
-            "spline. A driver's term is minus twice the covariance between the "
-            f"{analysis.settings.utility.both_sides} that are expected given that parameter, in "
-            f"units of {analysis.settings.utility.name}. The errors assume that the draws are "
-            "independent of each other."
+    if analysis.study.parameters is None or not analysis.economics.has_regression:
+        return
+    said = [
+        "The EVPPI comes from a least-squares regression of the outcomes on each parameter or "
+        "group (Strong, Oakley and Brennan, 2014). Generalised cross-validation chose between a "
+        "straight line, a quadratic, a cubic and a cubic spline. The errors assume that the draws "
+        "are not autocorrelated."
+    ]
+    if terms.shows_both_ways(analysis):
+        utility = analysis.settings.utility
+        said.append(
+            "The drivers come from the same regressions. A driver's term is minus twice the "
+            f"covariance between the {utility.both_sides} that are expected given that parameter, "
+            f"in units of {utility.name}."
         )
+    yield Paragraph(" ".join(said))
 
 
 def _data(analysis: Analysis) -> dict[str, object]:
@@ -165,5 +188,6 @@ def _data(analysis: Analysis) -> dict[str, object]:
 
 SECTIONS = [
     Section("The model's parameters", Part.RESULTS, _blocks, _data),
+    Section("What drives the dependence", Part.RESULTS, _drivers, shown=_drivers_matter),
     Section("Methods for the parameters", Part.METHODS, _methods),
 ]

@@ -15,13 +15,37 @@ Row = dict[str, str | Number]  # by heading
 _DECIMALS = {Scale.COUNT: 0, Scale.PROBABILITY: 3, Scale.RATIO: 3, Scale.CORRELATION: 2}
 
 
-def ways(has_joint: bool) -> tuple[str, ...]:
+def ways(analysis: Analysis, has_joint: bool = True) -> tuple[str, ...]:
     """Return the columns to show. Margins alone have no joint one."""
+    if analysis.settings.joint_only:
+        return WAYS[:1]
     return WAYS if has_joint else WAYS[1:]
 
 
+def shows_both_ways(analysis: Analysis) -> bool:
+    return not analysis.settings.joint_only
+
+
+def with_way(analysis: Analysis, label: str, way: str) -> str:
+    return f"{label}, {way}" if shows_both_ways(analysis) else label
+
+
+def opening_result(analysis: Analysis) -> Result:
+    """Where there is room for one comparison with the comparator, it is that of the best mean."""
+    return max(analysis.deciding, key=lambda result: result.model.mean)
+
+
+def numbered_key(analysis: Analysis, result: Result, name: str, kind: str) -> str:
+    """Key an exhibit that each deciding result has. That of the opening result has no number."""
+    others = [each for each in analysis.deciding if each is not opening_result(analysis)]
+    return f"{name}_{others.index(result) + 2}_{kind}" if result in others else f"{name}_{kind}"
+
+
 def report_title(analysis: Analysis) -> str:
-    return analysis.settings.title or analysis.settings.utility.title
+    utility = analysis.settings.utility
+    return analysis.settings.title or (
+        utility.title if shows_both_ways(analysis) else utility.topic
+    )
 
 
 def outcome_labels(analysis: Analysis) -> list[str]:
@@ -86,13 +110,15 @@ def path_of(analysis: Analysis, result: Result) -> str:
 
 def mean_path(analysis: Analysis, result: Result) -> str:
     """Return where the mean stands in the JSON. It is the same with or without dependence."""
-    return f"{path_of(analysis, result)}.{ways(result.has_joint)[0]}.mean"
+    return f"{path_of(analysis, result)}.{ways(analysis, result.has_joint)[0]}.mean"
 
 
 def title_of(analysis: Analysis, result: Result) -> str:
     """Give a result's title with its size. A lone arm with no name needs only its size."""
     if len(analysis.arms) == 1 and result.name == ONLY_ARM:
         return result.size
+    if result.basis is Basis.EFFECTS:
+        return result.title
     return f"{result.title} ({result.size})"
 
 
@@ -122,8 +148,9 @@ def entries(
         places = precision(analysis, column.scale) if places is None else places
         field = path and f"{path}.{name}"
         if column.both_ways:
-            for way in ways(value.joint is not None):
-                row[f"{label}, {way}"] = Number(getattr(value, way), places, f"{field}.{way}")
+            for way in ways(analysis, value.joint is not None):
+                figure = Number(getattr(value, way), places, f"{field}.{way}")
+                row[with_way(analysis, label, way)] = figure
         else:
             row[label] = Number(value, places, field, if_none)
     return row
@@ -156,7 +183,9 @@ def precision(analysis: Analysis, scale: Scale) -> int:
     return _DECIMALS[scale]
 
 
-def pairings(first: str, title: str, has_joint: bool = True) -> dict[str, Row]:
+def pairings(analysis: Analysis, first: str, title: str, has_joint: bool = True) -> dict[str, Row]:
     """Begin a row for each way of pairing. Only the first has the title."""
-    shown = ways(has_joint)
+    if not shows_both_ways(analysis):
+        return {"joint": {first: title}}
+    shown = ways(analysis, has_joint)
     return {way: {first: title if way == shown[0] else "", "Pairing": way.title()} for way in shown}

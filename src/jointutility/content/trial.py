@@ -1,4 +1,4 @@
-"""What a trial adds, and the effects table, which draws with several outcomes have too."""
+"""What a trial adds: its plane, the association, adjustment, break-even and single patients."""
 
 import math
 from collections.abc import Iterator
@@ -9,16 +9,17 @@ from jointutility.analysis import sentences
 from jointutility.analysis.results import Result
 from jointutility.analysis.run import (
     Analysis,
-    Effects,
     break_even_weight,
-    effects,
     range_of_best,
     weight_curve,
 )
 from jointutility.content import blocks, looks, terms
 from jointutility.content.blocks import Axis, Block, Chart, Number, Part, ReportTable, Section
+from jointutility.content.effects import effects_table as effects_table
+from jointutility.content.icers import icer_sentences
+from jointutility.content.planes import trial_plane
 from jointutility.declarations import WAYS
-from jointutility.text.wording import capitalised, decimals_for, exact, percent, written
+from jointutility.text.wording import capitalised, decimals_for, exact, in_words, written
 
 _ASSOCIATION_NOTES = {
     "odds ratio": "Above 1, patients with the benefit had the harm more often than the others. "
@@ -26,89 +27,6 @@ _ASSOCIATION_NOTES = {
     "added to each cell if the ratio would be 0 or infinite.",
     "correlation": "The interval is Fisher's, which is rough for very skewed outcomes.",
 }
-
-
-def opening_result(analysis: Analysis) -> Result:
-    """Page 1 has room for one effects table: that of the highest mean."""
-    return max(analysis.deciding, key=lambda result: result.model.mean)
-
-
-def effects_table(analysis: Analysis, result: Result) -> ReportTable:
-    place = analysis.deciding.index(result)
-    found, decimals = effects(analysis, result), terms.utility_decimals(analysis)
-    by_name = {arm.name: arm for arm in analysis.arms}
-    compared = (result.name, result.comparator or "") if analysis.increments else ()
-    arms = [by_name[name] for name in compared]
-    columns = [_arm_means(analysis, arm) for arm in arms]
-    rows: list[list[str | Number]] = []
-    for at, label in enumerate(terms.outcome_labels(analysis)):
-        outcome, path = found.outcomes[at], f"effects[{place}].outcomes[{at}]"
-        means = [*(column[at] for column in columns), (outcome.mean, f"{path}.mean")]
-        precision = decimals_for(max(abs(mean) for mean, _ in means))
-        rows.append(
-            [
-                f"{label} (weight {exact(outcome.weight)})",
-                *(Number(mean, precision, field) for mean, field in means),
-                Number(outcome.contribution, decimals, f"{path}.contribution"),
-                Number(None if outcome.share is None else 100 * outcome.share, 0),
-            ]
-        )
-    net = Number(result.model.mean, decimals, terms.mean_path(analysis, result))
-    rows.append([capitalised(terms.utility_label(analysis)), *[""] * (len(arms) + 1), net, ""])
-    header = ["Outcome", *(arm.name for arm in arms), "Difference" if arms else "Mean"]
-    others = [each for each in analysis.deciding if each is not opening_result(analysis)]
-    return ReportTable(
-        f"effects_{others.index(result) + 2}_table" if result in others else "effects_table",
-        f"Each outcome's mean, and its share of the net: {terms.title_of(analysis, result)}",
-        [*header, "Weighted", "Share (%)"],
-        rows,
-        list(_notes(analysis, result, found)),
-    )
-
-
-def _arm_means(analysis: Analysis, arm: Result) -> list[tuple[float, str]]:
-    """Return the arm's mean outcomes, each with its path in the JSON."""
-    moments, path = arm.model.moments, terms.path_of(analysis, arm)
-    return [
-        (mean, f"{path}.{side}_means[{at}]")
-        for side, means in (("benefit", moments.benefit_means), ("harm", moments.harm_means))
-        for at, mean in enumerate(means)
-    ]
-
-
-def _notes(analysis: Analysis, result: Result, found: Effects) -> Iterator[str]:
-    if analysis.has_several_outcomes and result.joint:
-        sds = result.joint.sd, result.independent.sd, found.sd_all_independent
-        joint, cut, apart = (Number(sd, terms.utility_decimals(analysis)) for sd in sds)
-        yield (
-            f"The SD of the net is {joint}. It would be {cut} with the benefits independent of "
-            f"the harms, and {apart} with every outcome independent of every other, as "
-            "multi-criteria analyses usually assume."
-        )
-        if (chance := result.all_independent.probability) is not None:
-            shown = percent(chance, analysis.settings.required)
-            yield f"The probability that {sentences.event(result)} would then be {shown}."
-
-
-def _shown(analysis: Analysis) -> tuple[Result, ...]:
-    return analysis.deciding if analysis.has_several_outcomes or analysis.is_trial else ()
-
-
-def _further_effects(analysis: Analysis) -> Iterator[Block]:
-    for result in _shown(analysis):
-        on_first_page = analysis.has_several_outcomes and result is opening_result(analysis)
-        if not on_first_page:
-            yield effects_table(analysis, result)
-
-
-def _effects_data(analysis: Analysis) -> dict[str, object]:
-    found = [effects(analysis, result) for result in _shown(analysis)]
-    return {"effects": found} if found else {}
-
-
-EFFECTS = [
-    Section("What each outcome contributes", Part.APPENDIX, _further_effects, _effects_data),
-]
 
 
 def _patients_data(analysis: Analysis) -> dict[str, Any]:
@@ -129,7 +47,7 @@ def _patients_data(analysis: Analysis) -> dict[str, Any]:
 def _patients(analysis: Analysis) -> Iterator[Block]:
     rows = []
     for at, found in enumerate(_patients_data(analysis).get("patients", ())):
-        for way, row in terms.pairings("Arm", found["name"]).items():
+        for way, row in terms.pairings(analysis, "Arm", found["name"]).items():
             better, worse = found["better"][way], found["worse"][way]
             row["Patient does better"] = blocks.probability(better, f"patients[{at}].better.{way}")
             row["The same"] = blocks.probability(1 - better - worse)
@@ -150,7 +68,7 @@ def _expected(analysis: Analysis, alone: bool) -> Iterator[Block]:
     rows = [
         row | terms.entries(analysis, getattr(result, way), f"expected[{at}].{way}", *shown)
         for at, result in enumerate(analysis.design.expected_values())
-        for way, row in terms.pairings("Arm", result.name).items()
+        for way, row in terms.pairings(analysis, "Arm", result.name).items()
     ]
     if rows and alone == (not analysis.increments):
         caption = f"Expected {terms.utility_label(analysis)}: the mean over patients like these"
@@ -167,7 +85,8 @@ def _expected_data(analysis: Analysis) -> dict[str, object]:
 
 
 def _has_one_trade_off(analysis: Analysis) -> bool:
-    return analysis.is_trial and not analysis.has_several_outcomes
+    is_linear = analysis.settings.utility.is_linear
+    return analysis.is_trial and is_linear and not analysis.has_several_outcomes
 
 
 def _weights(analysis: Analysis) -> Iterator[Block]:
@@ -188,7 +107,12 @@ def _weights(analysis: Analysis) -> Iterator[Block]:
         best = sentences.spoken(analysis.best[0])
         said.append(f"{best} stays best at any {name} from {written(lowest, 3)} {end}.")
     yield blocks.Paragraph(" ".join(said))
-    yield blocks.Figure("weight_figure", partial(_weight_chart, analysis, opening_result(analysis)))
+
+
+def _weight_figure(analysis: Analysis) -> Iterator[Block]:
+    if _has_one_trade_off(analysis):
+        chart = partial(_weight_chart, analysis, terms.opening_result(analysis))
+        yield blocks.Figure("weight_figure", chart)
 
 
 def _weight_chart(analysis: Analysis, result: Result) -> Chart:
@@ -198,7 +122,7 @@ def _weight_chart(analysis: Analysis, result: Result) -> Chart:
         blocks.Series(
             way.title(), weights, [getattr(x, way) for x in curve.values()], looks.WAYS[way]
         )
-        for way in terms.ways(result.has_joint)
+        for way in terms.ways(analysis, result.has_joint)
     ]
     series.append(blocks.Series("In use", [utility.trade_off] * 2, (0, 1), looks.GUIDE))
     axes = Axis(capitalised(name), 0, weights[-1]), Axis("Probability", 0, 1)
@@ -233,10 +157,80 @@ def _associations(analysis: Analysis) -> Iterator[Block]:
     yield terms.table("associations_table", caption, rows, [" ".join(notes)])
 
 
+def _unadjusted(analysis: Analysis) -> Iterator[Block]:
+    if (plain := analysis.unadjusted) is None:
+        return
+    rows = []
+    for at, pair in enumerate(zip(analysis.deciding, plain.deciding, strict=True)):
+        paths = terms.path_of(analysis, pair[0]), f"unadjusted[{at}]"
+        for each, result, path in zip((analysis, plain), pair, paths, strict=True):
+            row: terms.Row = {"Comparison": result.title if each is analysis else ""}
+            row["Analysis"] = "Adjusted" if each is analysis else "Unadjusted"
+            shown = "mean", "lower", "upper", "probability"
+            row |= terms.entries(analysis, result.joint, f"{path}.joint", *shown)
+            if analysis.economics.is_trial:
+                icer = each.economics.pairwise_icers[at]
+                own = f"pairwise_icers[{at}]" if each is analysis else path
+                row |= terms.entries(analysis, icer, own, "icer", if_none=icer.dominance)
+            rows.append(row)
+    caption = f"{capitalised(terms.increment_label(analysis))}, with and without the adjustment"
+    yield terms.table("unadjusted_table", caption, rows)
+    yield _baseline(analysis)
+
+
+def _baseline(analysis: Analysis) -> ReportTable:
+    rows: list[list[str | Number]] = []
+    for name in analysis.study.covariates:
+        means = [float(arm.covariates[name].mean()) for arm in analysis.study.arms]
+        decimals = decimals_for(max(map(abs, means)))
+        rows.append([name, *(Number(mean, decimals) for mean in means)])
+    header = "Covariate", *analysis.study.arm_names
+    return ReportTable("baseline_table", "The mean of each covariate", header, rows)
+
+
+def without_adjustment(analysis: Analysis) -> list[str]:
+    """Say for the first page what the result was adjusted for, and what it would be without."""
+    if (plain := analysis.unadjusted) is None:
+        return []
+    adjusted = f"These results are adjusted for {in_words(analysis.study.covariates)}."
+    said = [f"{adjusted} Unadjusted: {plain.decision_sentence}"]
+    return said + icer_sentences(plain)
+
+
+def _unadjusted_data(analysis: Analysis) -> dict[str, object]:
+    if (plain := analysis.unadjusted) is None:
+        return {}
+    found: list[dict[str, object]] = [
+        {"name": x.name, "comparator": x.comparator, "joint": x.joint, "independent": x.independent}
+        for x in plain.deciding
+    ]
+    if plain.economics.is_trial:
+        pairs = zip(found, plain.economics.pairwise_icers, strict=True)
+        found = [entry | {"icer": pair.icer} for entry, pair in pairs]
+    return {"adjusted_for": analysis.study.covariates, "unadjusted": found}
+
+
+def _plane(analysis: Analysis) -> Iterator[Block]:
+    if analysis.is_trial:
+        yield from trial_plane(analysis, analysis.increments, "plane_figure")
+
+
+ADJUSTMENT = Section("The adjustment", Part.RESULTS, _unadjusted, _unadjusted_data)
+PLANE = Section("The plane", Part.RESULTS, _plane)
 SECTIONS = [
-    Section("The observed association", Part.RESULTS, _associations, _associations_data),
+    Section(
+        "The observed association",
+        Part.RESULTS,
+        _associations,
+        _associations_data,
+        terms.shows_both_ways,
+    ),
     Section("The expected value", Part.RESULTS, partial(_expected, alone=True), _expected_data),
     Section("Where the arms break even", Part.RESULTS, _weights, _weights_data),
+    # With a willingness to pay, the acceptability curves show the same.
+    Section(
+        "Other weights", Part.RESULTS, _weight_figure, shown=lambda x: not x.economics.is_trial
+    ),
     Section("Single patients", Part.RESULTS, _patients, _patients_data),
     Section("Each arm's expected value", Part.APPENDIX, partial(_expected, alone=False)),
 ]

@@ -1,6 +1,6 @@
 """Drawing a chart natively in a workbook, where it can follow cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jointutility.content import looks
@@ -13,6 +13,7 @@ DATA_SHEET = "Chart data"
 
 _POINTS = {"type": "scatter", "subtype": "straight_with_markers"}  # a line has a numeric x axis too
 _BARS = {"bar": {"type": "column"}, "horizontal bar": {"type": "bar"}}
+_NAME_ABOVE = 0.45  # of a row
 _FONT = {"name": theme.FONT, "size": 10, "color": theme.INK, "bold": False}
 
 
@@ -51,12 +52,13 @@ def place(sheet: Sheet, *charts: Chart, rows: int = 16, columns: int | None = No
 
 
 def _native(book: Book, chart: Chart) -> Any:
+    chart = replace(chart, series=[*chart.series, *_row_names(chart)])
     native = book.native.add_chart(_BARS.get(chart.kind, _POINTS))
     for series in chart.series:
         drawn = _bars(series.look) if chart.has_bars else _marks(chart.mark(series), series.look)
         native.add_series(_source(book, chart, series) | drawn)
     native.set_title({"name": _plain(chart.title), "name_font": _FONT | {"size": 12, "bold": True}})
-    gridlines = {"visible": True, "line": {"color": theme.RULE, "width": 0.5}}
+    gridlines = {"visible": not chart.y.rows, "line": {"color": theme.RULE, "width": 0.5}}
     x, y = _axis(chart.x), _axis(chart.y) | {"major_gridlines": gridlines}
     if chart.kind == "horizontal bar":
         # The first category goes at the top, and the values' axis stays at the bottom.
@@ -68,6 +70,16 @@ def _native(book: Book, chart: Chart) -> Any:
     native.set_legend(legend if chart.legend else {"none": True})
     native.set_chartarea({"border": {"color": theme.RULE}})
     return native
+
+
+def _row_names(chart: Chart) -> list[Series]:
+    """A scatter chart has no categories, so each row's name is written above it."""
+    return [
+        Series(
+            name.replace("\n", ": "), [chart.x.lowest], [_NAME_ABOVE - row], looks.MARKED, "text"
+        )
+        for row, name in enumerate(chart.y.rows, 1)
+    ]
 
 
 def _source(book: Book, chart: Chart, series: Series) -> dict[str, Any]:
@@ -112,6 +124,11 @@ def _marks(mark: Mark, look: Look) -> dict[str, Any]:
     marker = {"type": "circle", "size": 3, "fill": {"color": look.colour}, "border": {"none": True}}
     if mark == "points":
         return {"line": {"none": True}, "marker": marker}
+    if mark == "estimates":
+        return {"line": {"none": True}, "marker": marker | {"type": "square", "size": 7}}
+    if mark == "text":
+        name = {"series_name": True, "position": "right", "font": _FONT | {"size": 9}}
+        return {"line": {"none": True}, "marker": {"type": "none"}, "data_labels": name}
     if mark != "label":
         # Calc draws a marker in its fill alone, so a hollow one would not show.
         return {"line": {"none": True}, "marker": marker | {"size": 5}}

@@ -104,13 +104,19 @@ class Estimates:
     w_harm: Floats
     subtracted: Floats | float = 0.0  # the comparator's means, which add to the rounding
 
-    def minus(self, comparator: "Estimates") -> "Estimates":
+    @staticmethod
+    def of_one(mean: float, variance: float, freedom: float = math.inf) -> "Estimates":
+        """Return an estimate of net utility itself."""
+        error = SamplingError(np.array([[variance]]), freedom)
+        return Estimates(np.array([mean]), (error,), np.ones(1), np.ones(0))
+
+    def minus(self, comparator: "Estimates") -> Self:
         """Return the treatment effect. The arms are separate patients, so their errors add."""
         means, errors = self.means - comparator.means, self.errors + comparator.errors
-        return Estimates(means, errors, self.w_benefit, self.w_harm, comparator.means)
+        return replace(self, means=means, errors=errors, subtracted=comparator.means)
 
     @cached_property
-    def independent(self) -> Self:
+    def independent(self) -> "Estimates":
         """The same estimates, with no covariance between a benefit and a harm."""
         return self._keeping(np.equal.outer(self._is_benefit, self._is_benefit))
 
@@ -124,6 +130,16 @@ class Estimates:
             SamplingError(each.covariance * covariances, each.freedom) for each in self.errors
         ]
         return replace(self, errors=tuple(errors))
+
+    def weighted(self, w_benefit: Floats, w_harm: Floats) -> Self:
+        return replace(self, w_benefit=w_benefit, w_harm=w_harm)
+
+    def of_outcome(self, at: int) -> "Estimates":
+        """Return the estimate of one outcome, in its own units."""
+        errors = tuple(
+            SamplingError(each.covariance[np.ix_([at], [at])], each.freedom) for each in self.errors
+        )
+        return Estimates(self.means[[at]], errors, np.ones(1), np.ones(0))
 
     @property
     def negated(self) -> Self:
@@ -221,6 +237,38 @@ def standardised(strata: Sequence[Estimates], shares: Sequence[float]) -> Estima
         for error in stratum.errors
     ]
     return replace(strata[0], means=np.asarray(means), errors=tuple(errors))
+
+
+class Multicriteria(Estimates):
+    """An effects table's estimates. Independent means every outcome of every other."""
+
+    @cached_property
+    def independent(self) -> Estimates:
+        return self.all_independent
+
+    @property
+    def variance_bounds(self) -> tuple[float, float]:
+        """The lowest and the highest over every correlation matrix in each arm.
+
+        Errors add as vectors do. The longest sum has them all in line, and the shortest is 0
+        unless one is longer than all the others together.
+        """
+        lengths = self._weighted_errors
+        shortest = np.maximum(2 * lengths.max(axis=1) - lengths.sum(axis=1), 0)
+        return float(np.sum(shortest**2)), float(np.sum(lengths.sum(axis=1) ** 2))
+
+    @property
+    def most_telling_pair(self) -> tuple[int, int] | None:
+        """The two outcomes whose correlation moves the variance most, if any does."""
+        products = np.triu(self._weighted_errors.T @ self._weighted_errors, 1)
+        first, second = divmod(int(products.argmax()), len(products))
+        return (first, second) if products.any() else None
+
+    @property
+    def _weighted_errors(self) -> Floats:
+        """Each standard error in units of utility, as arms × outcomes."""
+        variances = [np.diag(each.covariance) for each in self.errors]
+        return np.asarray(np.abs(self.weights) * np.sqrt(variances))
 
 
 class Normal(Estimates):

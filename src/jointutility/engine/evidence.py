@@ -22,6 +22,7 @@ from jointutility.engine.conventions import (
 from jointutility.engine.diagnostics import efficiency, standardise
 from jointutility.engine.distributions import Joint
 from jointutility.engine.estimates import Estimates
+from jointutility.engine.nonlinear import FormulaModel
 
 INTERVAL = normal_quantile(0.975)  # standard errors, either side, in a 95% interval
 TEST = normal_quantile(0.995)  # standard errors in a two-sided test at the 1% level
@@ -36,6 +37,8 @@ class Evidence:
     `chains` holds row numbers as chains × iterations. `in_order` says that draw ids gave the order
     within each chain. Nothing here depends on the order of the rows themselves.
     """
+
+    shows_mean_gap = False  # dependence leaves the mean of a linear utility alone
 
     def __init__(
         self, joint: Joint, threshold: float, chains: np.ndarray | None, in_order: bool
@@ -73,8 +76,7 @@ class Evidence:
 
     def could_be(self, found: float, probability: float) -> bool:
         """Say whether a probability is in Wilson's interval around the one that was found."""
-        error = math.sqrt(probability * (1 - probability) / self._size_for_probability)
-        return abs(found - probability) <= INTERVAL * error
+        return _is_in_wilsons_interval(found, probability, self._size_for_probability)
 
     @property
     def rests_on_a_handful(self) -> bool:
@@ -115,6 +117,66 @@ class Evidence:
             return 1.0
         series = *self._scores, *self._ranks, self._scores[0] * self._scores[1]
         return min(efficiency(values[self._chains], self._in_order) for values in series)
+
+
+class FormulaEvidence:
+    """The same questions for a formula. Each gap is set against the joint result's own error.
+
+    Those tests are cautious, since the joint and the independent result share their margins.
+    """
+
+    rests_on_a_handful = False
+
+    def __init__(
+        self, model: FormulaModel, threshold: float, chains: np.ndarray | None, in_order: bool
+    ) -> None:
+        self._model, self._threshold, rows = model, threshold, model.outcomes
+        self._shares = None if model.masses is None else model.masses / model.masses.sum()
+        self._size = rows.effective_size
+        if chains is not None and rows.draws and model.variance and (len(chains) > 1 or in_order):
+            self._size *= efficiency(model.values[chains], in_order)
+        both_vary = rows.moments.correlation is not None
+        self._of_outcomes = Evidence(rows, 0, chains, in_order) if both_vary else None
+
+    @cached_property
+    def shows_dependence(self) -> bool:
+        model = self._model
+        squares = (model.values - model.mean) ** 2
+        return (
+            self.shows_mean_gap
+            or self._is_beyond_error(model.variance - model.independent.variance, squares, TEST)
+            or self.shows_probability_gap
+            or bool(self._of_outcomes and self._of_outcomes.shows_dependence)
+        )
+
+    @property
+    def shows_mean_gap(self) -> bool:
+        model = self._model
+        return self._is_beyond_error(model.mean - model.independent.mean, model.values, TEST)
+
+    @property
+    def shows_probability_gap(self) -> bool:
+        joint = self._model.probability(self._threshold)
+        apart = self._model.independent.probability(self._threshold)
+        gap = abs(joint - apart) - 0.5 / self._size  # for continuity
+        return gap > TEST * math.sqrt(apart * (1 - apart) / self._size)
+
+    def shows_evpi_gap(self, gap: float) -> bool:
+        losses = np.maximum(-math.copysign(1, self._model.mean) * self._model.values, 0)
+        return self._is_beyond_error(gap, losses, INTERVAL)
+
+    def could_be(self, found: float, probability: float) -> bool:
+        return _is_in_wilsons_interval(found, probability, self._size)
+
+    def _is_beyond_error(self, gap: float, values: Floats, errors: float) -> bool:
+        """Say whether a gap in the mean of these values is larger than their error allows."""
+        deviations = centre(values, self._shares)[1]
+        error = math.sqrt(covariance(deviations, deviations, self._shares) / self._size)
+        return abs(gap) > errors * error + float(self._model.tolerance.max())
+
+
+def _is_in_wilsons_interval(found: float, probability: float, size: float) -> bool:
+    return abs(found - probability) <= INTERVAL * math.sqrt(probability * (1 - probability) / size)
 
 
 def shows_association(estimates: Estimates) -> bool:

@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Collection
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from jointutility.engine.conventions import ROUNDING, Floats, Moments
-from jointutility.engine.distributions import Joint, Sample
-from jointutility.engine.pairings import Pairs, chunks, cross
+from jointutility.engine.conventions import ROUNDING, Floats
+from jointutility.engine.pairings import Pairs, chunks
+from jointutility.engine.prediction import RowNumbers
 from jointutility.errors import NUM, InputError
 
 MAX_LENGTH = 2_000
@@ -28,6 +28,11 @@ _TYPESET = str.maketrans("−–×÷", "--*/")  # as pasted from a paper
 MAX_WORK = 7_500 * 2**20  # size × rows
 _COSTS = {"NEGATE": 1, "ABS": 1, "+": 1, "-": 1, "*": 3}
 _COSTLY = 15
+
+_UNDEFINED = (
+    "it divides by zero, overflows, or takes a log, root or power outside its domain. Guard that "
+    "part with IF."
+)
 
 _COMPARISONS = {
     "=": np.equal,
@@ -161,51 +166,36 @@ class _Term(NamedTuple):
     size: Floats  # of the operands behind it, which sets how much of it is rounding
 
 
-class FormulaModel(Sample):
-    """The utilities that a formula gives to rows of outcomes, whose weights play no part."""
+def evaluate(
+    text: str, benefit: Floats, harm: Floats, pairs: Pairs, rows: RowNumbers
+) -> tuple[Floats, Floats]:
+    """Return the utility of each pair, and how much of it is rounding."""
+    values, sizes = _run(text, benefit, harm, pairs)
+    for at in np.flatnonzero(~(np.isfinite(values) & np.isfinite(sizes)))[:1]:
+        of_benefit, of_harm = rows[pairs.benefit[at]], rows[pairs.harm[at]]
+        place = f"in row {of_benefit}"
+        if of_benefit != of_harm:
+            place = f"when independence pairs benefit row {of_benefit} with harm row {of_harm}"
+        raise InputError(f"formula has no value {place}: {_UNDEFINED}", NUM)
+    return values, ROUNDING * sizes
 
-    def __init__(self, text: str, outcomes: Joint, first_row: int = 1) -> None:
-        self._text, self.outcomes, self._first_row = text, outcomes, first_row
-        self._sides = outcomes.benefit.values, outcomes.harm.values
-        shares = outcomes.probabilities
-        rows = np.arange(len(outcomes)) if shares is None else np.flatnonzero(shares)
-        masses = None if shares is None else shares[rows]
-        super().__init__(*self._at(Pairs(rows, rows, masses, exact=True)), masses, outcomes.draws)
 
-    @property
-    def moments(self) -> Moments:
-        return self.outcomes.moments
+def values_at(text: str, benefit: Floats, harm: Floats) -> Floats:
+    """Return the utility of each column of outcomes. It is not finite where it is undefined."""
+    return _run(text, benefit, harm, own_rows(benefit.shape[1])).value
 
-    @cached_property
-    def pairs(self) -> Pairs:
-        return cross(*self._sides, self.outcomes.probabilities)
 
-    @cached_property
-    def independent(self) -> Sample:
-        return Sample(*self._at(self.pairs), self.pairs.masses, self.draws)
+def defined_at(text: str, benefit: Floats, harm: Floats, where: str) -> Floats:
+    values = values_at(text, benefit, harm)
+    if not np.isfinite(values).all():
+        raise InputError(f"formula has no value {where}: {_UNDEFINED}", NUM)
+    return values
 
-    @cached_property
-    def plug_in(self) -> float | None:
-        """The formula at the means, if it is defined there."""
-        benefit, harm = (np.array([side.means]).T for side in self.outcomes.spreads)
-        row = np.zeros(1, np.intp)
-        value = _run(self._text, benefit, harm, Pairs(row, row, None, exact=True)).value[0]
-        return float(value) if np.isfinite(value) else None
 
-    def _at(self, pairs: Pairs) -> tuple[Floats, Floats]:
-        """Return the utility of each pair, and how much of it is rounding."""
-        values, sizes = _run(self._text, *self._sides, pairs)
-        for at in np.flatnonzero(~(np.isfinite(values) & np.isfinite(sizes)))[:1]:
-            benefit, harm = pairs.benefit[at] + self._first_row, pairs.harm[at] + self._first_row
-            place = f"in row {benefit}"
-            if benefit != harm:
-                place = f"when independence pairs benefit row {benefit} with harm row {harm}"
-            raise InputError(
-                f"formula has no value {place}: it divides by zero, overflows, or takes a log, "
-                "root or power outside its domain. Guard that part with IF.",
-                NUM,
-            )
-        return values, ROUNDING * sizes
+def own_rows(count: int, probabilities: Floats | None = None) -> Pairs:
+    """Pair each row with itself, leaving out any that has no weight."""
+    rows = np.arange(count) if probabilities is None else np.flatnonzero(probabilities)
+    return Pairs(rows, rows, None if probabilities is None else probabilities[rows], exact=True)
 
 
 def _run(text: str, benefit: Floats, harm: Floats, pairs: Pairs) -> _Term:

@@ -12,6 +12,7 @@ import numpy as np
 from jointutility.declarations import Scale, column
 from jointutility.engine.conventions import CUMULATIVE_ROUNDING, Floats, centre, expectation
 from jointutility.engine.distributions import Joint, Outcomes
+from jointutility.engine.estimates import Estimates
 from jointutility.engine.sums import Marginal, Sums
 
 # Lines through the origin at even angles, then ever closer to each axis. A slope of 1 has equal
@@ -182,15 +183,29 @@ class Plane:
         return expectation(values, self._probabilities)
 
 
-def ellipse(increment: Joint, level: float, independent: bool) -> Floats:
-    """Outline the region that would hold this share of a normal distribution."""
-    benefit, harm = increment.spreads
-    correlation = 0.0 if independent else increment.moments.correlation or 0.0
-    radius = math.sqrt(-2 * math.log1p(-level))
+def fieller_interval(effect: Estimates, level: float, icer: float | None) -> IcerInterval:
+    """Return the interval for a trial's effect, whose weights are 1."""
+
+    def acceptability(weight: float) -> float:
+        return effect.weighted(weight * effect.w_benefit, effect.w_harm).probability(0)
+
+    moments = effect.moments
+    benefit = abs(sum(moments.benefit_means)) + math.sqrt(moments.benefit_term)
+    harm = abs(sum(moments.harm_means)) + math.sqrt(moments.harm_term)
+    weights = _SLOPES * (harm / benefit if benefit and harm else 1.0)
+    return _interval(acceptability, weights.tolist(), level, icer)
+
+
+def ellipse(
+    means: Floats, sds: Floats, correlation: float, level: float, freedom: float = math.inf
+) -> Floats:
+    """Outline the region that holds this share of a bivariate t or normal distribution."""
+    square = -2 * math.log1p(-level)
+    if math.isfinite(freedom):
+        square = freedom * math.expm1(square / freedom)
     angles = np.linspace(0, 2 * np.pi, ELLIPSE_STEPS + 1)
-    benefits = benefit.mean + radius * math.sqrt(benefit.variance) * np.cos(angles)
-    harms = harm.mean + radius * math.sqrt(harm.variance) * np.cos(angles - math.acos(correlation))
-    return np.array([benefits, harms])
+    unit = np.array([np.cos(angles), np.cos(angles - math.acos(correlation))])
+    return np.asarray(means[:, np.newaxis] + math.sqrt(square) * sds[:, np.newaxis] * unit)
 
 
 def _beyond_rounding(side: Outcomes) -> Floats:

@@ -1,6 +1,7 @@
 """Future patients: the four cells of yes/no outcomes, and draws that are fixed by their seed."""
 
 import hashlib
+import sys
 from collections.abc import Sequence
 from typing import Literal
 
@@ -21,6 +22,15 @@ PRIOR = 0.5  # Jeffreys' prior count in each of the four cells
 
 _WEIGHTS_AT_ONCE = 2**18
 
+RowNumbers = range | np.ndarray  # of each row as the user counts them, for messages
+
+
+def counted_from(first: int) -> range:
+    return range(first, sys.maxsize)
+
+
+FROM_ONE = counted_from(1)
+
 
 def count_cells(
     benefit: Floats, harm: Floats, shares: Floats | None = None, patients: float | None = None
@@ -30,30 +40,34 @@ def count_cells(
     return np.round(cells * patients) if patients else cells
 
 
-def cells_from_margins(parameters: Floats, measure: Measure, first_row: int = 1) -> Floats:
+def cells_from_margins(parameters: Floats, measure: Measure, rows: RowNumbers = FROM_ONE) -> Floats:
     """The four cells of each draw, from its two margins and its association."""
     p_benefit, p_harm, association = parameters
     lowest, highest = np.maximum(p_benefit + p_harm - 1, 0), np.minimum(p_benefit, p_harm)
     product = p_benefit * p_harm
     if measure == "odds_ratio":
-        _check_range(association, 0 * lowest, lowest + np.inf, measure, first_row)
+        _check_range(association, 0 * lowest, lowest + np.inf, measure, rows)
         both = _both_from_odds_ratio(p_benefit, p_harm, association)
     elif measure == "correlation":
         sds = np.sqrt(p_benefit * (1 - p_benefit) * p_harm * (1 - p_harm))
         divisor = np.where(sds > 0, sds, np.inf)
         ends = (lowest - product) / divisor, (highest - product) / divisor
-        _check_range(association, *ends, measure, first_row)
+        _check_range(association, *ends, measure, rows)
         both = product + association * sds
     else:
         # `lowest` is a difference of numbers near 1, so it carries their rounding, not its own.
         near = (association >= 0) & (association >= lowest - _PRINTED_ROUNDING)
         both = np.where(near, np.maximum(association, lowest), association)
-        _check_range(both, lowest, highest, measure, first_row)
+        _check_range(both, lowest, highest, measure, rows)
     both = np.minimum(np.maximum(both, lowest), highest)
     cells = np.array([both, p_benefit - both, p_harm - both, 1 - p_benefit - p_harm + both])
     # A cell emptied by the subtractions must be empty, or it counts as a state a patient can have.
     scale = np.array([0 * both, p_benefit, p_harm, np.ones_like(both)]) + (lowest > 0)
     return np.where(cells > 4 * np.finfo(float).eps * scale, cells, 0.0)
+
+
+def unrelated_cells(p_benefit: Floats, p_harm: Floats) -> Floats:
+    return cells_from_margins(np.array([p_benefit, p_harm, p_benefit * p_harm]), "p_both")
 
 
 def _both_from_odds_ratio(p_benefit: Floats, p_harm: Floats, ratio: Floats) -> Floats:
@@ -70,13 +84,13 @@ def _both_from_odds_ratio(p_benefit: Floats, p_harm: Floats, ratio: Floats) -> F
 
 
 def _check_range(
-    association: Floats, lowest: Floats, highest: Floats, measure: Measure, first_row: int
+    association: Floats, lowest: Floats, highest: Floats, measure: Measure, rows: RowNumbers
 ) -> None:
     below = association < lowest - _PRINTED_ROUNDING * np.abs(lowest)
     outside = below | (association > highest + _PRINTED_ROUNDING * np.abs(highest))
     if outside.any():
         at = int(outside.argmax())
-        place = f" in row {at + first_row}" if len(outside) > 1 else ""
+        place = f" in row {rows[at]}" if len(outside) > 1 else ""
         upper = f"to {highest[at]:.6g}" if np.isfinite(highest[at]) else "upwards"
         raise InputError(
             f"association{place} is not attainable: these margins allow {measure} from "
@@ -108,8 +122,8 @@ def binary_outcomes(
     """The shares of a group with benefit and with harm, for each draw of the four cells."""
     both, benefit_only, harm_only, neither = cells
     helped = random.binomial(patients, np.minimum(both + benefit_only, 1))
-    harmed = random.binomial(helped, _share(both, benefit_only))
-    harmed += random.binomial(patients - helped, _share(harm_only, neither))
+    harmed = random.binomial(helped, share_of(both, benefit_only))
+    harmed += random.binomial(patients - helped, share_of(harm_only, neither))
     return helped / patients, harmed / patients
 
 
@@ -122,7 +136,7 @@ def normal_outcomes(parameters: Floats, patients: int, seed: int) -> tuple[Float
     return mean_benefit + sd_benefit * shared / root, mean_harm + sd_harm * harm / root
 
 
-def _share(part: Floats, rest: Floats) -> Floats:
+def share_of(part: Floats, rest: Floats) -> Floats:
     share: Floats = part / np.where(part + rest > 0, part + rest, 1)
     return share
 

@@ -43,14 +43,37 @@ def patient_estimates(patients: Joint, is_yes_no: Sequence[bool]) -> Estimates:
 
 
 def share_variance(share: float, patients: float) -> float:
-    """Return the squared standard error of the share of patients who had an event.
+    """Return the squared standard error of the share of patients who had an event."""
+    sample_variance = share * (1 - share) * patients / (patients - 1)
+    return (sample_variance + allowance(share, patients)) / patients
 
-    The sample variance gains what half an event more, and half a patient without, would add.
+
+def allowance(share: float, patients: float) -> float:
+    """Return what half an event more, and half a patient without, add to a sample variance.
+
     So a count of 0 is not certainty, while the estimate stays the share that was observed.
     """
     adjusted = (share * patients + 0.5) / (patients + 1)
-    observed = share * (1 - share)
-    return (observed * patients / (patients - 1) + adjusted * (1 - adjusted) - observed) / patients
+    return adjusted * (1 - adjusted) - share * (1 - share)
+
+
+def adjusted_estimates(patients: Joint, covariates: Floats, is_yes_no: Sequence[bool]) -> Estimates:
+    """Return the intercepts of the outcomes' regressions on covariates, a row each patient."""
+    outcomes = np.vstack([patients.benefit.values, patients.harm.values]).T
+    size, count = covariates.shape
+    # About the arm's own means the regression is well conditioned, whatever the units.
+    offset, deviations = covariates.mean(axis=0), outcomes - outcomes.mean(axis=0)
+    scales = covariates.std(axis=0)
+    basis, triangle = np.linalg.qr((covariates - offset) / scales)
+    to_intercept = -np.linalg.solve(triangle.T, offset / scales)
+    explained = basis.T @ deviations
+    residuals, freedom = deviations - basis @ explained, size - 1 - count
+    matrix = residuals.T @ residuals / freedom
+    for at in np.flatnonzero(is_yes_no):
+        matrix[at, at] += allowance(outcomes[:, at].mean(), size)
+    error = SamplingError(matrix * (1 / size + to_intercept @ to_intercept), freedom)
+    means = outcomes.mean(axis=0) + to_intercept @ explained
+    return Estimates(means, (error,), patients.benefit.weights, patients.harm.weights)
 
 
 @dataclass(frozen=True)

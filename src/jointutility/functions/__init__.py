@@ -5,6 +5,7 @@ from jointutility.functions import core
 from jointutility.functions import prediction
 from jointutility.functions import decisions
 from jointutility.functions import trials
+from jointutility.functions import effects
 from jointutility.functions import economics
 from jointutility.functions import verdict
 from jointutility.functions import every_arm, checks

@@ -13,6 +13,7 @@ from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import ONLY_ARM, Arm, Basis, Study, normalise
 from jointutility.engine.conventions import Floats
 from jointutility.engine.distributions import Joint, Outcomes
+from jointutility.engine.prediction import counted_from
 from jointutility.errors import NUM, InputError
 from jointutility.functions import kinds
 from jointutility.functions.kinds import MAX_OUTCOMES, settings_of
@@ -118,8 +119,8 @@ def state_probabilities(cells: Range) -> tuple[Floats, float | None]:
     return normalise(one_column(cells).numbers(0)[0], cells.name)
 
 
-def per_draw(*parameters: tuple[Range, float, float]) -> tuple[Floats, int]:
-    """Parameters × draws, from ranges with their limits, and the number of the first row.
+def per_draw(*parameters: tuple[Range, float, float]) -> tuple[Floats, range]:
+    """Parameters × draws, from ranges with their limits, and the numbers of their rows.
 
     One cell stands for every draw.
     """
@@ -127,7 +128,7 @@ def per_draw(*parameters: tuple[Range, float, float]) -> tuple[Floats, int]:
     aligned = {cells.name: cells for cells in columns(*lists)} if lists else {}
     values = [aligned.get(cells.name, cells).numbers(*limits)[0] for cells, *limits in parameters]
     first_row = max((cells.first_row for cells in aligned.values()), default=1)
-    return np.array(np.broadcast_arrays(*values)), first_row
+    return np.array(np.broadcast_arrays(*values)), counted_from(first_row)
 
 
 def only_result(study: Study, settings: Settings) -> RowsResult:

@@ -6,21 +6,21 @@ from typing import Annotated
 
 import numpy as np
 
-from jointutility.analysis.prediction import predict_patient
 from jointutility.analysis.results import subset_note
 from jointutility.analysis.run import analyse
-from jointutility.analysis.settings import FormulaSettings, FormulaUtility
+from jointutility.analysis.settings import MAX_PATIENTS, Settings
 from jointutility.analysis.study import CELL_NAMES, ONLY_ARM, Arm, Basis, Study
-from jointutility.declarations import labelled
-from jointutility.engine import prediction
+from jointutility.engine import conventions, prediction
 from jointutility.engine.conventions import Floats, check_covariance, utility_variance
-from jointutility.engine.formula import FormulaModel
-from jointutility.engine.prediction import Measure
+from jointutility.engine.distributions import Sample
+from jointutility.engine.formula import evaluate, own_rows
+from jointutility.engine.nonlinear import FormulaModel
+from jointutility.engine.prediction import Measure, counted_from
+from jointutility.engine.predictive import Dependence
 from jointutility.errors import NUM, InputError
 from jointutility.functions import kinds, tables
 from jointutility.functions.draws import (
     limit_outcomes,
-    only_result,
     per_draw,
     refuse_unless_draws,
     state_probabilities,
@@ -33,7 +33,6 @@ from jointutility.text.cells import is_flag_heading
 
 GROUP = "Prediction and other utilities"
 CELL_LABELS = ("Both", "Benefit only", "Harm only", "Neither")
-MAX_PATIENTS = 1_000_000_000
 
 _EACH = "One value, or one for each draw."
 _FLAGS = "One row a patient: 1 or 0, TRUE or FALSE, or yes or no."
@@ -68,8 +67,8 @@ class BinaryParameters:
     def with_cells(self, association: Range, measure: Measure) -> tuple[Floats, Floats]:
         """Return the three parameters of each draw, and its four cells."""
         limited = (self.p_benefit, 0, 1), (self.p_harm, 0, 1), (association, -np.inf, np.inf)
-        parameters, first_row = per_draw(*limited)
-        return parameters, prediction.cells_from_margins(parameters, measure, first_row)
+        parameters, rows = per_draw(*limited)
+        return parameters, prediction.cells_from_margins(parameters, measure, rows)
 
 
 @worksheet_function(GROUP, column("yes", "yes", "no", "yes", "no"), column(1.0, 0.0, 1.0, 0.0, 0.0))
@@ -138,16 +137,29 @@ def predictive_binary_compare(
     parameters alone.
     """
     (benefit, harm, _), cells = draws.with_cells(association, measure)
-    arm = Arm(ONLY_ARM, benefit[:, np.newaxis], harm[:, np.newaxis])
-    settings = settings_of(weights, reported)
-    expected = only_result(Study.of_arms(Basis.DRAWS, [arm]), settings)
-    columns = predict_patient(expected, cells)
-    rows = tables.summary_rows([each.summary for each in columns.values()])
-    rows += tables.moment_rows([each.moments for each in columns.values()])
+    arm = Arm(ONLY_ARM, benefit[:, np.newaxis], harm[:, np.newaxis], within={"p_both": cells[0]})
+    settings = settings_of(weights, reported, predict=(1,))
+    ((expected, found),) = analyse(Study.of_arms(Basis.DRAWS, [arm]), settings).predictions.items()
+    assert expected.rows and expected.joint
+    joint, unrelated = (
+        settings.utility.of(Arm.of_cells(ONLY_ARM, each.mean(axis=1))).moments
+        for each in (cells, prediction.unrelated_cells(benefit, harm))
+    )
+    rows = tables.summary_rows([*found.groups[1].values(), expected.joint])
+    rows += tables.moment_rows([joint, unrelated, joint.independent, expected.rows.moments])
+    spreads = list(found.spreads.values())
+    between = conventions.covariance(benefit - benefit.mean(), harm - harm.mean(), None)
+    within = float(found.patients.covariance.mean())
+    rows += [
+        ("Between-draw variance", *(each.between for each in spreads), expected.joint.variance),
+        ("Within-draw variance", *(each.within for each in spreads), 0.0),
+        ("Between-draw covariance", between, between, 0.0, between),
+        ("Within-draw covariance", within, 0.0, 0.0, 0.0),
+    ]
     stated = tables.size_setting(expected.rows) | tables.setting_entries(settings)
-    rows += tables.side_by_side([labelled(each.parts) | stated for each in columns.values()])
+    rows += tables.side_by_side([stated] * 4)
     rows.append(("Target", *["One patient"] * 3, "Expected utility"))
-    return Table(("Measure", *columns), rows)
+    return Table(("Measure", *(way.label for way in Dependence), "Expected utility"), rows)
 
 
 @worksheet_function(GROUP, RESPONSE, EVENT, 2.0, "odds_ratio", 1.0, 100.0)
@@ -220,7 +232,10 @@ def formula_utility(benefit: kinds.Benefit, harm: kinds.Harm, formula: Formula) 
     powers, comparisons and functions.
     """
     arm, (benefit, harm) = _rows(benefit, harm)
-    utilities = FormulaUtility(*_unit_weights(arm), formula=formula).model(arm)
+    rows = own_rows(len(arm.benefit))
+    utilities = Sample(
+        *evaluate(formula, arm.benefit.T, arm.harm.T, rows, arm.row_numbers), None, None
+    )
     header = "Utility" if benefit.skipped else None
     return Column(utilities.without_rounding, header, single=benefit.single and harm.single)
 
@@ -243,7 +258,7 @@ def formula_utility_compare(
     if probabilities is None:
         refuse_unless_draws(rows, list(arm.outcomes))
     study = Study.of_arms(Basis.DRAWS if probabilities is None else Basis.PROBABILITIES, [arm])
-    settings = FormulaSettings(*_unit_weights(arm), formula=formula, **vars(reported))
+    settings = Settings(formula=formula, **vars(reported))
     (result,) = analyse(study, settings).arms
     model = result.model
     assert result.joint and isinstance(model, FormulaModel)
@@ -267,8 +282,4 @@ def _rows(*given: Range | None) -> tuple[Arm, list[Range]]:
     limit_outcomes(benefit, harm)
     shares, count = state_probabilities(rest[0]) if rest else (None, None)
     arm = Arm(ONLY_ARM, benefit.numbers().T, harm.numbers().T, shares, count)
-    return replace(arm, first_row=benefit.first_row), aligned
-
-
-def _unit_weights(arm: Arm) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    return (1.0,) * arm.benefit.shape[1], (1.0,) * arm.harm.shape[1]
+    return replace(arm, row_numbers=counted_from(benefit.first_row)), aligned

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from jointutility.analysis.settings import MAX_PATIENTS
 from jointutility.analysis.study import Arm, Basis, Study, arm_spellings, check_arm_count
 from jointutility.engine.conventions import Floats
 from jointutility.engine.trial import Margins
 from jointutility.errors import NUM, InputError
 from jointutility.functions import kinds
 from jointutility.functions.draws import limit_outcomes, orient, outcomes
-from jointutility.functions.prediction import MAX_PATIENTS
 from jointutility.functions.ranges import Range, align, columns, one_column
 from jointutility.text.cells import (
     as_flag,

@@ -223,9 +223,10 @@ def trial_verdict_table(
     known" where some table with those margins gives another conclusion.
     """
     settings = settings_of(weights, rule, comparator=comparator, odds_ratio=odds_ratio, units=units)
-    analysis = replace(analyse(study_of(read_columns(arms)), settings), quotes_evpi=False)
+    analysis = analyse(study_of(read_columns(arms)), settings)
     entries = {"Status": analysis.status.value, "Headline": analysis.headline}
-    entries |= {"Decision": analysis.decision_sentence, "Dependence": analysis.dependence_sentence}
+    entries["Decision"] = analysis.decision_sentence
+    entries["Dependence"] = analysis.dependence(quotes_evpi=False)
     return Table(("Item", "Value"), list(entries.items()))
 
 

@@ -12,6 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jointutility.analysis.settings import WITHIN
 from jointutility.analysis.study import Study
 from jointutility.declarations import converted
 from jointutility.readers.options import ColumnOptions, FileOptions
@@ -35,8 +36,9 @@ def read_study(files: Files, benefit: Names = (), harm: Names = (), **reading: A
     from jointutility.readers.studies.assemble import assemble
 
     opening = {x.name: reading.pop(x.name) for x in fields(FileOptions) if x.name in reading}
+    within = {name: reading.pop(name) for name in WITHIN if name in reading}
     columns = converted(ColumnOptions, {"benefit": benefit, "harm": harm, **reading})
-    chosen = ColumnOptions(**columns)
+    chosen = ColumnOptions(**columns, within={name: str(x) for name, x in within.items() if x})
     return assemble(open_files(_paths(files), FileOptions(**opening)), chosen)
 
 

@@ -1,6 +1,7 @@
 """What the user says about the files: which columns to read, and what the files cannot show."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, get_args
 
@@ -53,13 +54,21 @@ class ColumnOptions:
     parameters: tuple[str, ...] = _column(
         (), "model inputs: a header, a pattern with *, a block of cells, or FILE:*"
     )
+    group: tuple[tuple[str, ...], ...] = option(
+        (), "model inputs to value together, given as for --parameters", value_name=("NAME", "COL")
+    )
+    adjust: tuple[str, ...] = _column((), "a baseline covariate to adjust a trial's means for")
     drop_incomplete: bool = option(False, "leave out rows with a gap, and count them")
     keep_all: bool = option(
         False, "every row is data, even if it looks like a total, a code such as -999 or a repeat"
     )
+    # The columns of settings that describe a patient, such as p_both, by the settings' names.
+    within: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_options(self)
+        if any(len(group) != 2 or not group[0].strip() for group in self.group):
+            raise InputError("A group has a name and its columns.", remedy="Give `group` both.")
         if any(len(definition) != 3 for definition in self.define_arm):
             raise InputError(
                 "An arm is defined by its name, its benefit column and its harm column.",

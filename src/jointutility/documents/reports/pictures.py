@@ -18,17 +18,22 @@ from jointutility.documents.layout import clean
 from jointutility.text.wording import written
 
 INCHES = (6.0, 3.4)
+_ROW_INCHES = 0.42
 _CHARACTERS_ACROSS, _CHARACTERS_FOR_A_KEY = 96, 8
 
 # Dollar signs in a header are text, not mathematics.
 _SETTINGS = {"text.parse_math": False, "font.size": 9, "text.color": theme.INK}
+_ON_WHITE: dict[str, Any] = {
+    "bbox": {"facecolor": theme.WHITE, "alpha": 0.8, "linewidth": 0, "pad": 1},
+    "zorder": 5,
+}
 
 
 def picture(chart: Chart) -> bytes:
     """Draw a chart as a PNG. Its title is left to the caption."""
     with rc_context(_SETTINGS), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # the caption has the name in Word's own fonts
-        figure = Figure(INCHES, layout="constrained")
+        figure = Figure((INCHES[0], _height(chart)), layout="constrained")
         axes = figure.add_subplot()
         drawn = [_draw(axes, chart, at, series) for at, series in enumerate(chart.series)]
         _set_axes(axes, chart)
@@ -48,6 +53,10 @@ def picture(chart: Chart) -> bytes:
     return content.getvalue()
 
 
+def _height(chart: Chart) -> float:
+    return 1 + _ROW_INCHES * max(len(chart.y.rows), 3) if chart.y.rows else INCHES[1]
+
+
 def _set_axes(axes: Axes, chart: Chart) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_axisbelow(True)
@@ -57,17 +66,21 @@ def _set_axes(axes: Axes, chart: Chart) -> None:
         axes.xaxis.set_major_formatter(_tick)
         axes.grid(axis="x", color=theme.RULE, linewidth=0.5)
         return
-    axes.set(xlabel=_fitted(chart.x.title, 90), ylabel=_fitted(chart.y.title, 40))
+    axes.set(
+        xlabel=_fitted(chart.x.title, 50 if chart.y.rows else 90), ylabel=_fitted(chart.y.title, 40)
+    )
     axes.set_ylim(chart.y.lowest, chart.y.highest)
     axes.yaxis.set_major_formatter(_tick)
     axes.grid(axis="y", color=theme.RULE, linewidth=0.5)
     if not chart.y.has_scale:
-        axes.set_yticks([])
+        names = ["\n".join(_fitted(x, 44, 2) for x in row.split("\n")) for row in chart.y.rows]
+        axes.set_yticks(-1 - np.arange(len(names)), names)
+        axes.tick_params(axis="y", length=0)
     if not chart.has_bars:
         axes.set_xlim(chart.x.lowest, chart.x.highest)
         axes.xaxis.set_major_formatter(_tick)
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    if chart.kind == "scatter":
+    if chart.kind == "scatter" and not chart.y.rows:
         (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
         if left < 0 < right and bottom < 0 < top:
             for through_origin in axes.axhline, axes.axvline:
@@ -92,7 +105,13 @@ def _draw(axes: Axes, chart: Chart, at: int, series: Series) -> Any:
             fill = {"facecolor": theme.WHITE, "hatch": "////"}
         return axes.bar(places - 0.4 + (at + 0.5) * width, y, width, edgecolor=look.colour, **fill)
     if chart.mark(series) == "points":
-        return axes.scatter(series.x, y, s=5, color=look.colour, alpha=0.6, linewidths=0)
+        return axes.scatter(
+            series.x, y, s=5, color=look.colour, alpha=0.6, linewidths=0, zorder=2.1
+        )
+    if chart.mark(series) == "estimates":
+        return axes.scatter(series.x, y, s=28, marker="s", color=look.colour, zorder=3)
+    if chart.mark(series) == "text":
+        return axes.text(series.x[0], y[0], clean(series.name), va="center", **_ON_WHITE)
     if chart.mark(series) == "markers":
         hollow: dict[str, Any] = {"facecolors": "none", "edgecolors": look.colour}
         return axes.scatter(series.x, y, s=24, linewidths=0.8, zorder=3, clip_on=False, **hollow)
@@ -106,7 +125,7 @@ def _draw(axes: Axes, chart: Chart, at: int, series: Series) -> Any:
             xytext=(0, 6),
             textcoords="offset points",
             ha="center",
-            bbox={"facecolor": theme.WHITE, "alpha": 0.8, "linewidth": 0, "pad": 1},
+            **_ON_WHITE,
         )
         return point
     style = "--" if look.dashed else "-"

@@ -34,6 +34,15 @@ class OutcomeColumns:
     picks: dict[str, ChosenColumn]
     notes: tuple[str, ...] = ()
 
+    def of_arm(self, arm: str) -> ChosenColumn:
+        for name, pick in self.picks.items():
+            if name == NO_ARM or fold(name) == fold(arm):
+                return pick
+        raise InputError(
+            f"{quoted(self.name)} has no column for the arm {quoted(arm)}, only for "
+            f"{listed(map(quoted, self.picks))}."
+        )
+
 
 @dataclass(frozen=True)
 class _Match:

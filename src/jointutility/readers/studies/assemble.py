@@ -160,8 +160,8 @@ def _draw_or_patient(reading: Reading) -> tuple[Kind, str]:
             "each arm has its own, and the column of studies with `strata`. Otherwise give `rows` "
             "draws or `rows` patients.",
         )
-    elif options.strata:
-        sign = "they have strata"
+    elif options.strata or options.adjust:
+        sign = "they have strata" if options.strata else "they have covariates"
     elif side_by_side or len(arms) == 1:
         _refuse_trace(reading)
         return Kind.DRAW, "Nothing says what a row is, so each was assumed to be a draw."
@@ -267,7 +267,7 @@ def assemble(contents: Contents, options: ColumnOptions) -> Study:
             "harm only and neither.",
         )
     study = _STUDIES[kind](reading)
-    if options.parameters and study.parameters is None:
+    if reading.parameters and study.parameters is None:
         raise InputError(
             "Model inputs go with draws that are paired across the arms, and these rows are not.",
             remedy="Leave out `parameters`, or check `rows` and `id`.",
@@ -276,6 +276,16 @@ def assemble(contents: Contents, options: ColumnOptions) -> Study:
         raise InputError(
             f"Strata go with patients or their counts, and these rows are {study.basis}.",
             remedy="Leave out `strata`, or check `rows`.",
+        )
+    if options.adjust and kind is not Kind.PATIENT:
+        raise InputError(
+            "An adjustment needs a row for each patient, and these rows are not.",
+            remedy="Leave out `adjust`, or check `rows`.",
+        )
+    if options.within and kind is not Kind.DRAW:
+        raise InputError(
+            "A column that describes patients goes with draws, and these rows are not.",
+            remedy=f"Leave out `{next(iter(options.within))}`, or check `rows`.",
         )
     if kind is Kind.DRAW and not options.pool:
         study = replace(study, warnings=(*study.warnings, *_scenario_warnings(reading)))

@@ -1,12 +1,14 @@
 """Studies with a row for each draw or patient. Their values may raise a question, and no more."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from jointutility.analysis import checks
 from jointutility.analysis.study import Arm, Basis, Parameters, Study
 from jointutility.engine.conventions import Floats
+from jointutility.engine.prediction import FROM_ONE
 from jointutility.errors import InputError
 from jointutility.readers import pairing
 from jointutility.readers.columns.values import read_labels
@@ -97,12 +99,15 @@ def _arm(reading: Reading, name: str, are_draws: bool = False) -> Arm:
     strata = chains = None
     if STRATUM in rows.values:
         strata = np.array(rows.labels[STRATUM])[rows.values[STRATUM].astype(int)]
+    numbers = FROM_ONE if rows.block.grid.origin else rows.rows + 1
+    arm = Arm(name, benefit.T, harm.T, row_numbers=numbers)
     if not are_draws:
-        return Arm(name, benefit.T, harm.T, strata=strata)
+        return replace(arm, strata=strata, covariates=reading.values(reading.covariates, name))
     if CHAIN in rows.values:
         chains = np.unique(rows.values[CHAIN], return_inverse=True)[1] + 1
     ids = _draw_ids(rows, bool(reading.options.id))
-    return Arm(name, benefit.T, harm.T, _weights(reading, name), chains=chains, draw_ids=ids)
+    weights, within = _weights(reading, name), reading.values(reading.within, name)
+    return replace(arm, probabilities=weights, chains=chains, draw_ids=ids, within=within)
 
 
 def _draw_ids(rows: Records, is_given: bool) -> Floats | None:
@@ -137,8 +142,10 @@ def _weights(reading: Reading, name: str) -> Floats | None:
 
 def _parameters(reading: Reading) -> Parameters:
     """In a long table, an input that differs between the arms is one parameter for each."""
-    names, columns = [], []
-    for pick in reading.parameters:
+    names: list[str] = []
+    groups: list[str] = []
+    columns = []
+    for pick, group in reading.parameters.items():
         own = {name: arm.values[pick] for name, arm in reading.arms.items() if pick in arm.values}
         first = next(iter(own.values()))
         if all(np.array_equal(column, first) for column in own.values()):
@@ -147,13 +154,14 @@ def _parameters(reading: Reading) -> Parameters:
         else:
             names += [f"{pick.name} ({arm})" for arm in own]
             columns += own.values()
+        groups += [group or name for name in names[len(groups) :]]
     if repeated := [quoted(name) for name, times in Counter(names).items() if times > 1]:
         raise InputError(
             f"More than one model input is called {listed(repeated)}.",
             remedy="Rename them, or give `parameters` fewer columns.",
         )
     reading.notes.append(f"The model's inputs are {listed(map(quoted, names), shown=20)}.")
-    return Parameters(tuple(names), np.array(columns).T)
+    return Parameters(tuple(names), np.array(columns).T, None if groups == names else tuple(groups))
 
 
 def _keep_treatments(reading: Reading, paired: bool) -> None:
@@ -171,8 +179,9 @@ def _keep_treatments(reading: Reading, paired: bool) -> None:
 
 def _refuse_codes(reading: Reading) -> None:
     names = list(reading.arms)
-    for outcome in range(reading.columns.outcomes):
-        picks = [reading.picks(name)[outcome] for name in names]
+    outcomes = (reading.picks(name)[: reading.columns.outcomes] for name in names)
+    covariates = ([each.of_arm(name) for name in names] for each in reading.covariates.values())
+    for picks in (*zip(*outcomes, strict=True), *covariates):
         columns = [reading.arms[name].values[pick] for name, pick in zip(names, picks, strict=True)]
         if found := checks.missing_code(columns):
             at, code = found

@@ -160,7 +160,9 @@ class Reading:
 
     options: ColumnOptions
     columns: ArmColumns
-    parameters: Sequence[ChosenColumn]
+    parameters: Mapping[ChosenColumn, str | None]  # each with its group, if it is in one
+    covariates: Mapping[str, OutcomeColumns]
+    within: Mapping[str, OutcomeColumns]  # by the name of the setting
     parts: Sequence[Records]  # as they were read, one for each block
     arms: dict[str, Records]
     notes: list[str]
@@ -190,6 +192,14 @@ class Reading:
         own = [self.arms[arm].values[pick] for pick in self.picks(arm)[: self.columns.outcomes]]
         return np.array(own).reshape(len(own), len(self.arms[arm]))
 
+    def values(self, columns: Mapping[str, OutcomeColumns], arm: str) -> dict[str, Floats]:
+        return {key: self.arms[arm].values[own.of_arm(arm)] for key, own in columns.items()}
+
+    def every_pick(self, arm: str) -> list[ChosenColumn]:
+        """List an arm's outcomes and counts, then the further columns that go with them."""
+        further = (*self.covariates.values(), *self.within.values())
+        return [*self.picks(arm), *(columns.of_arm(arm) for columns in further)]
+
     def in_each_arm(self, other: ChosenColumn) -> list[Floats]:
         return [other.block.grid.numbers[other.column, arm.rows] for arm in self.arms.values()]
 
@@ -198,7 +208,10 @@ class Reading:
         if not self.options.drop_incomplete:
             return
         keys: list[Key] = [STRATUM, CHAIN, ID, LOG_WEIGHT, *self.parameters]
-        filled = [arm.filled(arm.present(*self.picks(n), *keys)) for n, arm in self.arms.items()]
+        filled = [
+            arm.filled(arm.present(*self.every_pick(name), *keys))
+            for name, arm in self.arms.items()
+        ]
         if paired:
             filled = [np.all(filled, axis=0)] * len(filled)
         # Rows that had no id to join on, or no arm, are gone already.
@@ -232,12 +245,16 @@ def read_arms(contents: Contents, options: ColumnOptions) -> Reading:
         raise ColumnError(
             "A benefit column and a harm column are needed.", remedy="Give `benefit` and `harm`."
         )
-    parameters = choose_parameters(options.parameters, contents, columns.all_picks)
-    parts, notes = read_records([*columns.all_picks, *parameters], contents, options)
+    covariates = _covariates(contents, options, columns)
+    within = {name: select(spec, contents, options.arms) for name, spec in options.within.items()}
+    further = (*covariates.values(), *within.values())
+    picks = [*columns.all_picks, *(pick for each in further for pick in each.picks.values())]
+    parameters = _parameters(contents, options, columns)
+    parts, notes = read_records([*picks, *parameters], contents, options)
     parts = [_checked(part, options) for part in parts]
 
     # Beside a long table, a table of inputs has a row a draw, so it joins once arms are split.
-    blocks = {pick.block for pick in columns.all_picks}
+    blocks = {pick.block for pick in picks}
     later = [p for p in parts if options.by and ARM not in p.values and p.block not in blocks]
     joined, how = pairing.join([part for part in parts if part not in later])
     notes = [how, *notes, *columns.notes]
@@ -250,7 +267,37 @@ def read_arms(contents: Contents, options: ColumnOptions) -> Reading:
         arms[first], how = pairing.join([arms[first], *later])
         notes.append(how)
     left_out = [note for part in parts for note in part.block.notes]
-    return Reading(options, columns, parameters, parts, arms, notes, left_out)
+    return Reading(options, columns, parameters, covariates, within, parts, arms, notes, left_out)
+
+
+def _covariates(
+    contents: Contents, options: ColumnOptions, columns: ArmColumns
+) -> dict[str, OutcomeColumns]:
+    found = [select(spec, contents, options.arms) for spec in options.adjust]
+    outcomes = {(pick.block, pick.column) for pick in columns.all_picks}
+    for each in found:
+        if any((pick.block, pick.column) in outcomes for pick in each.picks.values()):
+            raise InputError(
+                f"{quoted(each.name)} is an outcome, so adjusting for it would remove the effect.",
+                remedy="Give `adjust` a column that was measured before treatment.",
+            )
+    return {each.name: each for each in found}
+
+
+def _parameters(
+    contents: Contents, options: ColumnOptions, columns: ArmColumns
+) -> dict[ChosenColumn, str | None]:
+    specs = [*options.parameters, *(spec for _, spec in options.group)]
+    groups: dict[tuple[object, int], str] = {}
+    for name, spec in options.group:
+        for pick in choose_parameters([spec], contents, columns.all_picks):
+            if groups.setdefault((pick.block, pick.column), tidy(name)) != tidy(name):
+                raise InputError(
+                    f"The input {quoted(pick.name)} is in two groups.",
+                    remedy="Give `group` each input once, and run again for the other grouping.",
+                )
+    chosen = choose_parameters(specs, contents, columns.all_picks)
+    return {pick: groups.get((pick.block, pick.column)) for pick in chosen}
 
 
 def _with_arm_column(contents: Contents, by: str | None) -> Contents:

@@ -1,0 +1,56 @@
+"""What the rows describe: expected utility, a patient or a group."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from jointutility.analysis.prediction import rows_are_outcomes
+from jointutility.analysis.settings import Settings, Target
+from jointutility.analysis.study import Basis, Study
+from jointutility.errors import InputError
+
+
+def with_target(study: Study, settings: Settings) -> tuple[Study, Settings]:
+    """The target says how each arm is described on its own, and the data limit the choice.
+
+    Between arms the result is always the treatment effect.
+    """
+    target: Target
+    if study.basis is Basis.MARGINS:
+        target, reason = "expected", "Margins do not show single patients"
+    elif study.effects:
+        target, reason = "expected", "An effects table does not show single patients"
+    elif study.strata:
+        target, reason = "expected", "Strata are combined by their means"
+    elif study.covariates:
+        target, reason = "expected", "An adjustment is made to the means"
+    elif study.basis is Basis.PATIENTS and settings.target != "expected":
+        target, reason = "patient", "These are single patients"
+    elif settings.predict and study.basis is Basis.DRAWS:
+        target, reason = "expected", "A prediction starts from parameters"
+    else:
+        is_of_patients = settings.target == "patient" and study.basis is Basis.DRAWS
+        if is_of_patients and not rows_are_outcomes(settings):
+            _refuse_probabilities(study)
+        return study, settings
+    described = replace(settings, target=target)
+    if settings.target not in (None, target):
+        warning = f"{reason}, so each arm's target is: {described.target_words(study.basis)}."
+        study = replace(study, warnings=(*study.warnings, f"{warning} That was not asked for."))
+    return study, described
+
+
+def _refuse_probabilities(study: Study) -> None:
+    """A patient varies far more than the probabilities of that patient's outcomes do."""
+    values = np.hstack([arm.outcomes for arm in study.arms])
+    varying = values[np.ptp(values, axis=1) > 0]
+    if not varying.size or values.min() < 0 or values.max() > 1:
+        return
+    if (varying % 1).any(axis=1).all():  # a yes/no outcome shows that the rows are patients'
+        raise InputError(
+            "Every draw lies between 0 and 1, as probabilities do, so the target should be "
+            "expected utility and not a patient.",
+            remedy="To predict a patient from them, give `predict` 1, or in a sheet use "
+            "PREDICTION_COMPARE. If they really are a patient's outcomes, give `sd_benefit` and "
+            "`sd_harm` as 0, or in a sheet multiply one by 100 and divide its weight by 100.",
+        )
