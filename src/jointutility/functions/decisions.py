@@ -13,7 +13,7 @@ from jointutility.analysis.results import decision_notes
 from jointutility.analysis.run import analyse
 from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import Arm, Basis, Study, check_arm_count
-from jointutility.declarations import WAYS, labelled
+from jointutility.declarations import POSITIVE, WAYS, labelled
 from jointutility.engine.conventions import Floats
 from jointutility.engine.decision import MAX_SEARCHES
 from jointutility.engine.distributions import Joint
@@ -25,29 +25,53 @@ from jointutility.functions.ranges import MAX_DRAWS, Range, align
 from jointutility.functions.registry import worksheet_function
 from jointutility.functions.tables import Table, compare
 from jointutility.text.cells import as_label, as_number, is_heading
-from jointutility.text.wording import fold, quoted
+from jointutility.text.wording import fold, has_word, quoted
 
 MAX_ARM_CELLS = 10 * MAX_DRAWS  # draws × arms, which keeps a call under 2 GB
 _HEADER = "One column an arm, under a header row that names the arms."
+_ALTERNATE = (
+    "If the columns alternate, select from the first benefit column to the last, and from the "
+    "first cost or harm column to the last."
+)
+GIVEN_TWICE = "The benefits and the harms are the same numbers. One was given twice."
+# Whole words for a benefit, then for a harm. They are only ever grounds for refusing.
+_OUTCOME_WORDS = "qalys?|effects?|effectiveness|benefits?|lys?|responses?", "costs?|harms?|aes?"
 _LIMIT = f"The limit is {MAX_ARM_CELLS:,} draws × arms."
 GROUP = "Arms and decisions"
 MAX_WEIGHTS = 10_001
 
 _CURVE = f"One of the two weights is a range of up to {MAX_WEIGHTS:,} values."
 
+QalyWeight = Annotated[
+    float, kinds.within(POSITIVE, "A severity weight, which multiplies the benefits.")
+]
+
 
 @dataclass(frozen=True)
 class ArmDraws:
     benefits: Annotated[Range, kinds.Kind(f"Benefit in each draw. {_HEADER} {_LIMIT}")]
-    harms: Annotated[Range, kinds.Kind(f"Harm or cost in the same draws. {_HEADER}")]
+    harms: Annotated[Range, kinds.Kind(f"Harm or cost in the same draws. {_ALTERNATE}")]
 
-    def study(self, most_cells: int = MAX_ARM_CELLS) -> Study:
-        """`most_cells` limits draws × arms."""
+    def study(self, most_cells: int = MAX_ARM_CELLS, qaly_weight: float = 1) -> Study:
+        """`most_cells` limits draws × arms, and `qaly_weight` multiplies the benefits."""
+        study = self.as_given(most_cells)
+        if is_given_twice(study):
+            raise InputError(f"{GIVEN_TWICE} {_ALTERNATE}")
+        if qaly_weight == 1:
+            return study
+        arms = tuple(replace(arm, benefit=qaly_weight * arm.benefit) for arm in study.arms)
+        return replace(study, arms=arms)
+
+    def as_given(self, most_cells: int) -> Study:
         draws, arms = self.benefits.used_height() - 1, self.benefits.used_width()
         if draws * arms > most_cells:
             limit = f"the limit is {most_cells // arms:,} draws"
             raise InputError(f"With {arms} arms, {limit}. Give fewer.", NUM)
         return Study(basis=Basis.DRAWS, arms=read_arms(self.benefits, self.harms))
+
+
+def is_given_twice(study: Study) -> bool:
+    return all(np.array_equal(arm.benefit, arm.harm) for arm in study.arms)
 
 
 def read_arms(benefits: Range, harms: Range) -> tuple[Arm, ...]:
@@ -70,9 +94,13 @@ def read_arms(benefits: Range, harms: Range) -> tuple[Arm, ...]:
         )
     if not named:
         named = [tuple(str(arm + 1) for arm in range(benefits.width))]
+    step = 2 if _alternate(named[0], named[-1]) else 1
+    named = [header[::step] for header in named]
+    for header in named:
+        _refuse_both_outcomes(header)
     # Where only one range has names, its columns are in the order of the other's.
     names, order = _match(named[0], named[-1])
-    benefit, harm = benefits.numbers(), harms.numbers()[order]
+    benefit, harm = benefits.numbers()[::step], harms.numbers()[::step][order]
     refuse_total_row(benefits, [*benefit, *harm])
     _refuse_draw_numbers(names, benefit, harm)
     outcomes = [np.array(arm) for arm in zip(benefit, harm, strict=True)]
@@ -84,6 +112,35 @@ def read_arms(benefits: Range, harms: Range) -> tuple[Arm, ...]:
     if names != list(named[0]) and (cause := checks.headed_as_increments(headers, outcomes)):
         raise InputError(f"{cause} Add a column of zeros for it to both ranges.")
     return tuple(map(Arm, names, benefit[..., np.newaxis], harm[..., np.newaxis]))
+
+
+def _alternate(benefits: tuple[str, ...], harms: tuple[str, ...]) -> bool:
+    """Tell whether the ranges lie one column apart, so that every other column is their own."""
+    overlap = benefits[1:] == harms[:-1] or harms[1:] == benefits[:-1]
+    # The same names in another order are the same arms, and not the same columns.
+    if not overlap or set(map(fold, benefits)) == set(map(fold, harms)):
+        return False
+    if len(benefits) % 2 == 0:
+        raise InputError(f"The headers overlap, and do not name the same arms. {_ALTERNATE}")
+    if has_word(benefits[0], "costs?") and has_word(harms[0], "qalys?"):
+        raise InputError(f"The benefits start at {quoted(benefits[0])}. {_ALTERNATE}")
+    return True
+
+
+def _refuse_both_outcomes(header: tuple[str, ...]) -> None:
+    """In one range, "Cost A" and "QALYs A" would be taken for two arms."""
+    benefits, harms = (
+        {_without(name, words): name for name in header if has_word(name, words)}
+        for words in _OUTCOME_WORDS
+    )
+    for arm, benefit in benefits.items():
+        if arm in harms:
+            both = _listed((benefit, harms[arm]))
+            raise InputError(f"One range holds both outcomes of an arm: {both}. {_ALTERNATE}")
+
+
+def _without(name: str, words: str) -> str:
+    return fold(re.sub(words, "", name, flags=re.IGNORECASE))
 
 
 def _refuse_draw_numbers(names: list[str], benefits: Floats, harms: Floats) -> None:
@@ -136,7 +193,7 @@ def _match(benefits: tuple[str, ...], harms: tuple[str, ...]) -> tuple[list[str]
     if set(keys[0]) != set(keys[1]) or len(set(keys[0])) < len(names):
         raise InputError(
             f"The headers do not name the same arms: benefits has {_listed(benefits)} and harms "
-            f"has {_listed(harms)}. Use the same names in both."
+            f"has {_listed(harms)}. Use the same names in both. {_ALTERNATE}"
         )
     names = [name or full for name, full in zip(names, benefits, strict=True)]
     return names, [keys[1].index(key) for key in keys[0]]

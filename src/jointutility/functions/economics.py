@@ -22,7 +22,7 @@ from jointutility.declarations import labelled
 from jointutility.engine.conventions import LEVEL
 from jointutility.errors import InputError
 from jointutility.functions import kinds
-from jointutility.functions.decisions import ArmDraws
+from jointutility.functions.decisions import ArmDraws, QalyWeight
 from jointutility.functions.draws import Draws
 from jointutility.functions.kinds import ARMS, column, settings_of
 from jointutility.functions.ranges import Range, align, check_indexes
@@ -66,14 +66,14 @@ _TWO_ARMS = [[["Usual care", "New"], *([0.0, x] for x in side)] for side in (_BE
 
 
 @worksheet_function(GROUP, *ARMS)
-def icer_table(arms: ArmDraws) -> Table:
+def icer_table(arms: ArmDraws, qaly_weight: QalyWeight = 1) -> Table:
     """The fully incremental analysis: each arm's means, ICER and dominance, by rising mean harm.
 
     Increments are over the previous arm on the frontier, and only arms on the frontier have an
     ICER. It uses means alone, so dependence does not change it. The best arm is the last on the
     frontier whose ICER is below the willingness to pay, even if another is more often best.
     """
-    icers = analyse(arms.study(), Settings((1,), (1,))).economics.icers
+    icers = analyse(arms.study(qaly_weight=qaly_weight), Settings((1,), (1,))).economics.icers
     rows = [labelled(row) | {"Status": row.status.value} for row in icers]
     return Table.of([{label: "" if x is None else x for label, x in row.items()} for row in rows])
 

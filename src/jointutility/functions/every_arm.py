@@ -17,7 +17,13 @@ from jointutility.engine.plane import IcerInterval
 from jointutility.errors import NUM, InputError
 from jointutility.functions import kinds
 from jointutility.functions.checks import NO_FINDINGS
-from jointutility.functions.decisions import GROUP, ArmDraws
+from jointutility.functions.decisions import (
+    GIVEN_TWICE,
+    GROUP,
+    ArmDraws,
+    QalyWeight,
+    is_given_twice,
+)
 from jointutility.functions.draws import Chains, sampler_ids
 from jointutility.functions.kinds import ARMS, settings_of
 from jointutility.functions.ranges import Range, columns
@@ -43,6 +49,7 @@ def decision_results(
     wording: Wording = "utility",
     chains: Chains = None,
     draw_ids: DrawIds = None,
+    qaly_weight: QalyWeight = 1,
 ) -> Table:
     """Every arm's results, its increment over the comparator and the verdict, in one table.
 
@@ -50,7 +57,7 @@ def decision_results(
     The rows from Status onwards are about the whole decision, and have one entry each. The number
     of draws times the number of arms may be up to 2 million.
     """
-    study = _with_ids(arms.study(MOST_CELLS), chains, draw_ids)
+    study = _with_ids(arms.study(MOST_CELLS, qaly_weight), chains, draw_ids)
     settings = settings_of(weights, rule, level=level, target=target, comparator=comparator)
     analysis = analyse(study, verdict_settings(settings, wording))
     names, choice = analysis.study.arm_names, analysis.choice
@@ -98,14 +105,16 @@ def _of_increment(analysis: Analysis, increment: Result) -> dict[str, Entry]:
 
 
 @worksheet_function(GROUP, *ARMS)
-def acceptability_curves(arms: ArmDraws, highest: Highest = None) -> Table:
+def acceptability_curves(
+    arms: ArmDraws, highest: Highest = None, qaly_weight: QalyWeight = 1
+) -> Table:
     """The acceptability curves, their frontier and the EVPI, on a grid that follows the data.
 
     A weight is a willingness to pay, with a weight of 1 on the harm. The grid has 0, round values
     over four powers of ten, and every ICER on the frontier. Unless you give the highest, it runs
     to about 25 times the last ICER. The limits are 15 arms and 2 million draws × arms.
     """
-    economics = analyse(arms.study(MOST_CELLS), Settings((1,), (1,))).economics
+    economics = analyse(arms.study(MOST_CELLS, qaly_weight), Settings((1,), (1,))).economics
     if not economics.has_curves:
         limit = f"These curves have a limit of {MOST_ARMS_ON_CURVES} arms."
         raise InputError(f"{limit} Give fewer, or use DECISION_CURVE.", NUM)
@@ -118,14 +127,16 @@ def acceptability_curves(arms: ArmDraws, highest: Highest = None) -> Table:
 
 
 @worksheet_function(GROUP, *ARMS)
-def icer_intervals(arms: ArmDraws, level: kinds.Level = LEVEL) -> Table:
+def icer_intervals(
+    arms: ArmDraws, level: kinds.Level = LEVEL, qaly_weight: QalyWeight = 1
+) -> Table:
     """The interval of each ICER on the frontier, joint and independent.
 
     The limits are those of ICER_COMPARE, and one that does not exist is given as "none". Two arms
     are compared even if one dominates, and then there is no ICER. The last column says at which
     weights neither arm is better with that confidence. The limit is 2 million draws × arms.
     """
-    analysis = analyse(arms.study(MOST_CELLS), Settings((1,), (1,), level=level))
+    analysis = analyse(arms.study(MOST_CELLS, qaly_weight), Settings((1,), (1,), level=level))
     rows = []
     for step in analysis.economics.icer_steps:
         found = step.result
@@ -157,10 +168,10 @@ def decision_check(arms: ArmDraws, chains: Chains = None, draw_ids: DrawIds = No
     twice, negated harm, draws that do not vary, and benefits that are also given as the harms. The
     limit is 2 million draws × arms.
     """
-    study = _with_ids(arms.study(MOST_CELLS), chains, draw_ids)
+    study = _with_ids(arms.as_given(MOST_CELLS), chains, draw_ids)
     found = list(inspect_study(study))
     if ask_for_ids := order_warning(analyse(study, Settings((1,), (1,))).deciding):
         found.append(ask_for_ids)
-    if all(np.array_equal(arm.benefit, arm.harm) for arm in study.arms):
-        found.insert(0, "The benefits and the harms are the same numbers. One was given twice.")
+    if is_given_twice(study):
+        found.insert(0, GIVEN_TWICE)
     return Table(("Finding",), [(finding,) for finding in found or [NO_FINDINGS]])
