@@ -78,10 +78,13 @@ def fields(options: Namespace) -> None:
     from jointutility.documents.user_templates.sandbox import as_text as value_text
 
     found = template_fields.fields(analysis_from(options) if options.files else None)
-    for path, value in found.items():
-        shown = textwrap.shorten(value_text(value), _LONGEST_VALUE, placeholder="…")
+    paths = [path for path in found if options.all or path in template_fields.COMMON]
+    for path in paths:
+        shown = textwrap.shorten(value_text(found[path]), _LONGEST_VALUE, placeholder="…")
         field = "{{ " + path + " }}"
         show(f"{field:{_PATH_WIDTH}}  {shown}".rstrip())
+    if not options.all:
+        show(f"\nThese are the usual fields. Add --all to list all {len(found):,}.")
     if not options.files:
         show(f"\n{_EXAMPLES}")
 

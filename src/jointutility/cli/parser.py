@@ -58,6 +58,7 @@ def parser() -> argparse.ArgumentParser:
 
     fields = command(commands.fields)
     add_analysis(fields, "*")
+    fields.add_argument("--all", action="store_true", help="list every field, not just the usual")
     for each in report, fields:
         each.add_argument("--no-draws", action="store_true", help="leave out all row-level data")
 

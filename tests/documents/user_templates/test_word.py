@@ -208,8 +208,11 @@ def test_every_listed_field_can_be_filled(analysis, fill):
 
 def test_the_command_lists_fields_with_and_without_input(capsys):
     assert main(["fields"]) == 0
-    assert "{{ increments[0].joint.sd }}" in capsys.readouterr().out
-    assert main(["fields", *EXAMPLE]) == 0
+    usual = capsys.readouterr().out
+    assert "{{ increments[0].joint.sd }}" in usual
+    assert "--all" in usual
+    assert 30 <= usual.count("{{") <= 36
+    assert main(["fields", *EXAMPLE, "--all"]) == 0
     assert re.search(r"\{\{ arms\[1\].name \}\} +New treatment", capsys.readouterr().out)
 
 

@@ -23,6 +23,18 @@ from jointutility.text.wording import counted, fold
 Step = str | int  # the steps of arms[0].n are "arms", 0 and "n"
 
 _ENTRIES_TO_SUGGEST = 5
+# The fields that most templates use, which every list begins with.
+COMMON = (
+    *("verdict", "best", "definition", "warnings", "methods", "limits"),
+    *("arms[0].name", "arms[0].joint.mean", "increments[0].name", "increments[0].comparator"),
+    *(f"increments[0].joint.{x}" for x in ("mean", "sd", "lower", "upper", "probability")),
+    *("increments[0].independent.sd", "increments[0].independent.probability"),
+    *("icers[0].arm", "icers[0].icer", "pairwise_icers[0].icer", "decision[0].p_best.joint"),
+    *("evpi.joint", "evpi.independent", "settings.wtp"),
+    *("overview", "icers_table", "increments_table", "wtp_table", "evpi_table", "evppi_table"),
+    *("effects_table", "record_table", "overview_figure", "cost_effectiveness_plane_figure"),
+    *("acceptability_figure", "weight_figure"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +89,8 @@ def fields(analysis: Analysis | None = None) -> dict[str, object]:
     else:
         merged = reduce(_merged, map(template_fields, _examples()))
         found = leaves(merged | {"sources": [{"file": "draws.csv", "read": "1,000 draws"}]})
-    return {path: str(value) if isinstance(value, Exhibit) else value for path, value in found}
+    shown = {path: str(value) if isinstance(value, Exhibit) else value for path, value in found}
+    return {path: shown[path] for path in COMMON if path in shown} | shown
 
 
 def follow(fields: object, steps: Sequence[Step]) -> tuple[object, int]:
