@@ -188,5 +188,6 @@ def test_arms_that_are_named_by_their_doses(calc, everywhere, tmp_path, shared):
     assert main(["template", "treatments", *inputs, "--out", str(tmp_path / "doses.xlsx")]) == 0
     everywhere(*in_template(calc, tmp_path / "doses.xlsx"), *inputs)
     with calc.open(tmp_path / "doses.xlsx") as book:
-        labels = [row[0] for row in book.rows("increment_results") if row[0]]
-    assert labels == ["Placebo minus 2.5", "5 minus 2.5"]
+        labels = list(filter(None, book.rows("increment_results")[0]))
+        assert ["Each arm against 2.5"] in book.rows("Results!A1:A20")
+    assert labels == ["Placebo", "5"]

@@ -185,20 +185,24 @@ def paste_arms(book, benefit, harm, names):
         book.set(f"{sheet}!A1", [list(names), *values.tolist()])
 
 
+def of_each_arm(book, table):
+    return [column for column in zip(*book.rows(table), strict=True) if column[0]]
+
+
 def test_treatments_follow_the_arms_and_the_comparator(treatments):
     enter(treatments, w_benefit=1.2e8, w_harm=1, comparator="B*")
     for names, draws in (["BB", "B*", "C", "D", "E"], 200), (["A", "B*"], 1_200):
         benefit, harm = correlated(draws, len(names))
         paste_arms(treatments, benefit, harm, names)
-        rows = [row for row in treatments.rows("increment_results") if row[0]]
-        assert [row[0] for row in rows] == [f"{n} minus B*" for n in names if n != "B*"]
+        rows = of_each_arm(treatments, "increment_results")
+        assert [row[0] for row in rows] == [name for name in names if name != "B*"]
         for row, arm in zip(rows, [0, 2, 3, 4], strict=False):
             both = all_pairs(benefit[:, arm] - benefit[:, 1], harm[:, arm] - harm[:, 1], 1.2e8, 1)
             expected = [both[0].mean(), *(u.std() for u in both), *((u > 0).mean() for u in both)]
             assert row[1:6] == pytest.approx(expected)
         joint = 1.2e8 * benefit - harm
         cut = (1.2e8 * benefit[:, np.newaxis] - harm).reshape(-1, len(names))
-        rows = [row for row in treatments.rows("arm_results") if row[0]]
+        rows = of_each_arm(treatments, "arm_results")
         assert [row[0] for row in rows] == names
         for arm, row in enumerate(rows):
             best = [(u.argmax(axis=1) == arm).mean() for u in (joint, cut)]
@@ -208,11 +212,11 @@ def test_treatments_follow_the_arms_and_the_comparator(treatments):
 
 
 def test_treatments_do_not_call_monte_carlo_noise_a_finding(treatments):
-    assert treatments.rows("increment_results")[0][-1] == "changes the conclusion"
+    assert of_each_arm(treatments, "increment_results")[0][-1] == "changes the conclusion"
     benefit, harm = np.random.default_rng(3).normal(size=(2, 400, 2))
     paste_arms(treatments, benefit, harm, "AB")
     enter(treatments, w_benefit=1, target="Expected utility")
-    treatments.set("required", sum(treatments.rows("increment_results")[0][4:6]) / 2)
+    treatments.set("required", sum(of_each_arm(treatments, "increment_results")[0][4:6]) / 2)
     assert not treatments.get("status").startswith("changes")
 
 

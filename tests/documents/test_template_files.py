@@ -25,7 +25,7 @@ EXCEL_2016 = {
     *("INT", "ISERROR", "ISNUMBER", "LEN", "LN", "LOG10", "MATCH", "MAX", "MEDIAN", "MIN", "N"),
     *("NA", "NOT", "NOW", "OR", "ROUND", "SMALL", "SQRT", "SUM", "SUMPRODUCT", "TRIM"),
     *("_xlfn.COVARIANCE.P", "_xlfn.NORM.S.DIST", "_xlfn.NORM.S.INV", "_xlfn.VAR.P"),
-    *("EXP", "SIGN", "_xlfn.BETA.DIST", "_xlfn.BETA.INV"),
+    *("EXP", "REPT", "SIGN", "_xlfn.PERCENTILE.INC", "_xlfn.BETA.DIST", "_xlfn.BETA.INV"),
 }  # without FIND, SEARCH or LEFT: no template searches a sentence
 # numpy may change its streams, and the four-cell template stores posterior draws.
 SAME_RANDOM_STREAM = np.random.default_rng(0).standard_gamma(12.5) == pytest.approx(12.6105136)

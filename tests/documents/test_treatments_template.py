@@ -1,6 +1,7 @@
 """The economic results of the treatments template in Calc, against separate calculations."""
 
 import json
+from dataclasses import astuple
 
 import numpy as np
 import openpyxl
@@ -8,8 +9,10 @@ import pytest
 from support.workbooks import assert_stored_values_are_real
 
 import jointutility as ju
+from jointutility.analysis.run import analyse
 from jointutility.cli import main
 from jointutility.documents.templates import read_template, write_template
+from jointutility.documents.templates.upgrade import upgrade
 
 OUTCOMES = "--benefit", "effect_{arm}", "--harm", "cost_{arm}", "--target", "expected"
 
@@ -50,6 +53,11 @@ def charted(book, heading):
     top = next(at for at, row in enumerate(rows) if str(row[0]).startswith(heading)) + 2
     height = next(at for at, row in enumerate(rows[top:]) if row[0] == "")
     return np.array([[x for x in row if x != ""] for row in rows[top : top + height]])
+
+
+def across(book, table):
+    """The figures of a table that has a column for each arm, by the arm's name."""
+    return {name: figures for name, *figures in zip(*book.rows(table), strict=True) if name}
 
 
 def over_all_pairs(qalys, costs, wtp):
@@ -139,7 +147,7 @@ def test_weights_that_are_not_money_scale_the_curves(book):
     paste(book, qalys, costs, 500)
     book.set("weight_is_wtp", "No")
     book.set("w_harm", 2)
-    assert "QALY" not in str(book.rows("Results!A1:G160"))
+    assert "QALY" not in str(book.rows("Results!A1:I160"))
     ratio, joint, _ = charted(book, "The EVPI")[-1]
     assert joint == pytest.approx(evpi(2 * ratio * qalys - 2 * costs))
 
@@ -157,8 +165,8 @@ def test_pasted_parameters_and_their_groups(book, tmp_path):
     assert value == pytest.approx(np.maximum(given_response, 0).mean() - gain.mean(), rel=0.05)
     marks = {row[0]: row[-1] for row in book.rows("evppi_results")}
     assert (marks["Response"], marks["Idle"]) == ("No", "Yes")
-    labels = [row[0] for row in book.rows("'Chart data'!A1:A2500")]
-    assert labels.count("Response") == labels.count("Idle (within error)") == 2
+    bars = [bar.count("█") for (bar,) in book.rows("'Parameter results'!F1:F20") if bar]
+    assert bars == [round(30 * row[1] / value) for row in book.rows("evppi_results")[:3]]
     # Response adds 0.4 QALYs and costs 40, so its term is −2 × 250 × 0.4 × 40.
     assert book.rows("driver_results")[0][:2] == ["Response", pytest.approx(-8_000, rel=0.1)]
     assert ["What drives the dependence: New against None"] in book.rows(
@@ -231,8 +239,8 @@ def test_a_report_reads_back_all_that_the_command_line_gave(tmp_path, shared, ca
 def test_the_icer_limits_are_where_each_curve_crosses_its_tail(book):
     _, qalys, costs = model()
     paste(book, qalys, costs)
-    (row,) = (row for row in book.rows("icer_interval_results") if row[0])
-    assert (row[0], row[-1]) == ("New against None", "between the limits")
+    ((name, row),) = across(book, "icer_interval_results").items()
+    assert (name, row[0], row[-1]) == ("New", "None", "between the limits")
     gain, extra = qalys[:, 1] - qalys[:, 0], costs[:, 1] - costs[:, 0]
     assert row[1] == pytest.approx(extra.mean() / gain.mean())
     for benefit, limits in (gain, row[2:4]), (gain[:, np.newaxis], row[4:6]):
@@ -289,8 +297,147 @@ def test_longer_names_than_the_examples_are_not_cut_off(blank):
         ((sheet, area),) = workbook.defined_names[name].destinations
         return workbook[sheet][area]
 
-    for table in "icer", "increment", "interval", "arm", "wtp", "icer_interval":
+    for table in "pairwise", "increment", "interval", "outcome", "arm", "icer_interval":
+        name = cells(f"{table}_results")[0][0]
+        assert name.alignment.wrap_text
+        assert name.parent.row_dimensions[name.row].height >= 3 * 15
+    for table in "icer", "wtp":
         assert all(row[0].alignment.shrink_to_fit for row in cells(f"{table}_results"))
     best = cells("wtp_results")[0][1]
     assert best.alignment.wrap_text
     assert best.parent.row_dimensions[best.row].height >= 4 * 15
+
+
+@pytest.mark.parametrize("weight", [1, 1.7])
+def test_pairwise_icers_and_net_health_benefit(book, weight):
+    _, qalys, costs = model()
+    paste(book, qalys, costs)
+    book.set("qaly_weight", weight)
+    book.set("comparator", "Mixed")
+    gains, extras = ((side - side[:, [2]]).mean(axis=0) for side in (weight * qalys, costs))
+    table = across(book, "pairwise_results")
+    assert list(table) == ["None", "New", "Worse"]
+    for at, name, reading in (
+        (0, "None", "saving per QALY lost"),
+        (1, "New", "cost per QALY gained"),
+    ):
+        gain, extra = gains[at], extras[at]
+        unweighted = "" if weight == 1 else extra / (gain / weight)
+        expected = [gain, extra, extra / gain, reading, 250 * gain - extra, gain - extra / 250]
+        assert table[name] == pytest.approx([*expected, unweighted])
+    assert table["Worse"][2:4] == ["Dominated", "–"]
+    book.set("comparator", "Worse")
+    assert {figures[2] for figures in across(book, "pairwise_results").values()} == {"Dominant"}
+
+
+def test_means_that_differ_only_by_rounding_have_no_icer(book):
+    _, qalys, costs = model()
+    qalys[:, 2], qalys[:, 3] = qalys[::-1, 1], qalys[:, 1] * (1 + 4e-15)
+    costs[:, 2], costs[:, 3] = costs[::-1, 1], costs[:, 1] + 50
+    paste(book, qalys, costs)
+    book.set("comparator", "New")
+    table = across(book, "pairwise_results")
+    assert (table["Mixed"][2], table["Worse"][2]) == ("Equal", "Dominated")
+
+
+def test_each_arms_intervals(book):
+    _, qalys, costs = model()
+    paste(book, qalys, costs)
+    book.set("qaly_weight", 1.2)
+    book.set("level", 0.9)
+    table = across(book, "outcome_results")
+    assert list(table) == ["None", "New", "Mixed", "Worse"]
+    for figures, qaly, cost in zip(table.values(), 1.2 * qalys.T, costs.T, strict=True):
+        expected = [
+            x for side in (qaly, cost) for x in (side.mean(), *np.percentile(side, [5, 95]))
+        ]
+        assert figures == pytest.approx([*expected, np.mean(qaly - cost / 250)])
+
+
+def test_a_severity_weight_gives_every_figure_that_weighted_qalys_give(book):
+    inputs, qalys, costs = model()
+    book.set("Parameters!A1", [["Response", "Price", "Idle"], *inputs.tolist()])
+
+    def figures():
+        places = "Results!B1:I160", "'Parameter results'!B1:E50", "'Chart data'!A1:Q2500"
+        cells = [cell for place in places for row in book.rows(place) for cell in row]
+        return {at: cell for at, cell in enumerate(cells) if isinstance(cell, float)}
+
+    paste(book, 1.7 * qalys, costs)
+    expected = figures()
+    paste(book, qalys, costs)
+    book.set("qaly_weight", 1.7)
+    assert book.get("overall_check") == "OK: all checks pass."
+    found = figures()
+    assert len(expected) > 5_000
+    assert {at: found[at] for at in expected} == pytest.approx(expected, rel=1e-7, abs=1e-9)
+    (new,) = (row for row in book.rows("icer_results") if row[0] == "New")
+    icer = np.mean(costs[:, 1] - costs[:, 0]) / np.mean(qalys[:, 1] - qalys[:, 0])
+    assert new[5:7] == pytest.approx([icer / 1.7, icer])
+
+
+@pytest.mark.parametrize(
+    ("weight", "is_wtp"), [(0, "Yes"), (-1.2, "Yes"), ("x1.2", "Yes"), (1.2, "No")]
+)
+def test_a_severity_weight_that_cannot_apply_stops_the_results(book, weight, is_wtp):
+    book.set("qaly_weight", weight)
+    book.set("weight_is_wtp", is_wtp)
+    assert book.get("conclusion").startswith("No results")
+    assert "severity weight" in book.get("conclusion")
+
+
+@pytest.mark.slow
+def test_a_severity_weight_is_filled_in_read_back_and_upgraded(calc, tmp_path, shared, capsys):
+    options = [str(shared / "data/bcea_smoking/draws.csv"), *OUTCOMES, "--wtp", "250"]
+    options += "--qaly-weight", "1.2", "--highest-wtp", "800"
+    filled, upgraded = tmp_path / "filled.xlsx", tmp_path / "upgraded.xlsx"
+    assert main(["template", "treatments", *options, "--out", str(filled)]) == 0
+    assert main(["report", str(filled), "--out", str(tmp_path / "report.docx")]) == 0
+    upgrade(filled, upgraded)
+    assert_stored_values_are_real(calc, upgraded, tmp_path)
+    results = []
+    for given in options, [str(upgraded)]:
+        capsys.readouterr()
+        assert main(["compare", *given, "--json"]) == 0
+        results.append(json.loads(capsys.readouterr().out))
+    direct, read_back = results
+    assert read_back["verdict"] == direct["verdict"]
+    assert read_back["evpi"] == pytest.approx(direct["evpi"])
+    analysis = analyse(*read_template(upgraded))
+    assert (analysis.settings.qaly_weight, analysis.settings.highest_wtp) == (1.2, 800)
+    with calc.open(upgraded) as book:
+        book.recalculate()
+        assert book.get("key_figures")[0][3:5] == pytest.approx(list(direct["evpi"].values()))
+        pairwise, outcomes = across(book, "pairwise_results"), across(book, "outcome_results")
+    assert pairwise["SelfHelp"][-1] == pytest.approx(158.66, abs=0.01)  # as BCEA has it
+    for each in analysis.economics.pairwise_icers:
+        assert pairwise[each.name][2] == pytest.approx(each.icer)
+    for each in analysis.economics.outcome_intervals:
+        assert outcomes[each.name][:6] == pytest.approx(
+            [*astuple(each.benefit), *astuple(each.harm)]
+        )
+    write_template(
+        "treatments", filled, study=analysis.study, settings=analysis.settings, force=True
+    )
+    again = analyse(*read_template(filled))
+    assert again.study.arms[1].benefit == pytest.approx(analysis.study.arms[1].benefit)
+
+
+def test_another_template_refuses_a_severity_weight(tmp_path, shared, capsys):
+    options = [str(shared / "data/bcea_vaccine/draws.csv"), *OUTCOMES, "--wtp", "20000"]
+    options += "--qaly-weight", "1.2", "--out", str(tmp_path / "paired.xlsx")
+    assert main(["template", "paired-draws", *options]) == 2
+    assert "cannot hold a severity weight" in capsys.readouterr().err
+
+
+def test_without_parameters_their_page_has_only_a_note(book):
+    paste(book, *model()[1:])
+    (note,) = (cell for row in book.rows("'Parameter results'!A3:F60") for cell in row if cell)
+    assert note.startswith("For these results, paste")
+
+
+def test_the_evpi_stops_at_the_third_figure_of_the_sd(book):
+    _, qalys, costs = model()
+    paste(book, qalys, costs)
+    expected = evpi(250 * qalys - costs)
+    assert book.text("Results!E6") == f"{expected:.0f}"  # the largest SD is about 110

@@ -112,6 +112,8 @@ def test_recalculates_to_the_same_results(fixture, out, tmp_path, calc):
             assert [x for x in before if pytest.approx(x, 1e-9, 1e-12) not in after] == []
         else:
             rows = named(new, name.replace("decision", "arm"))
+            if name in ("decision_results", "increment_results"):  # whose arms now go across
+                rows = zip(*rows, strict=True)
             after = numbers([[c.value for c in row] for row in rows])
             assert after == pytest.approx(before, 1e-9, 1e-12)
         compared += len(before)

@@ -6,13 +6,16 @@ import sys
 from pathlib import Path
 
 import docx
+import numpy as np
 import openpyxl
 import pytest
 from support.packages import differing, faults, part
 from support.reports import analysed
+from support.studies import study_of
 
 import jointutility as ju
 from jointutility.analysis.run import analyse
+from jointutility.analysis.settings import Settings
 from jointutility.cli import main
 from jointutility.documents.templates import synthetic
 from jointutility.documents.user_templates.starters import OUTLINES, starter_template
@@ -131,3 +134,19 @@ def test_a_workbook_starter_still_fills_after_calc_has_saved_it(kind, tmp_path, 
     assert report["Arms"]["B3"].value == pytest.approx(analysis.study.arms[0].benefit.mean())
     assert all(name.startswith("xl/worksheets/sheet") for name in differing(saved, out))
     assert not faults(out) - faults(saved)
+
+
+def test_the_word_starter_tells_close_arms_apart(tmp_path):
+    means = np.array([10.64, 10.66, 10.68, 10.69])
+    qalys, costs = np.random.default_rng(0).normal(size=(2, 500, 4))
+    study = study_of("ABCD", means + qalys / 100, [900, 1_000, 1_200, 1_700] + 50 * costs)
+    analysis = analyse(study, Settings(wtp=(20_000,), target="expected"))
+    ju.write_report(analysis, tmp_path / "report.docx", template=COMMITTED / "economic.docx")
+    columns = (
+        x.cells for table in docx.Document(tmp_path / "report.docx").tables for x in table.columns
+    )
+    shown = [
+        [float(x.text) for x in cells[1:]] for cells in columns if cells[0].text == "Mean QALYs"
+    ]
+    assert shown
+    assert all(column == pytest.approx(means, abs=0.002) for column in shown)

@@ -166,7 +166,10 @@ class Sheet:
 
     def table(self, header: Sequence[Content], rows: Iterable[Sequence[Content]]) -> Ref:
         """Write a table, and return its body: with its labels and without its header."""
-        top = self.header(header).top + 1
+        headings = self.header(header)
+        if any(isinstance(each, Formula) for each in header):
+            self.blank_unless_filled(headings)
+        top = headings.top + 1
         for cells in rows:
             self.row(cells)
         return Ref(self, top, 0, self.next_row - top, len(header))
@@ -301,6 +304,13 @@ class Sheet:
             begins = f"=LEFT({first},{len(start)})={literal(start)}"
             options = {"type": "formula", "criteria": begins, "format": shown}
             self.native.conditional_format(*cells.corners, options | {"stop_if_true": True})
+
+    def blank_unless_filled(self, header: Ref) -> None:
+        """Take the colour off each heading that is empty, so that an unused one leaves no trace."""
+        first = xl_rowcol_to_cell(header.top, header.left)
+        shown = self.book.native.add_format({"bg_color": theme.WHITE})
+        options = {"type": "formula", "criteria": f'={first}=""', "format": shown}
+        self.native.conditional_format(*header.corners, options)
 
     def freeze(self, rows: int = 1) -> None:
         """Keep the first rows in view, and on every printed page."""

@@ -74,6 +74,7 @@ def open_with(
     headline: Term,
     figures: Mapping[Operand, Formatted] | Mapping[str, Formatted],
     status: Term | None = None,
+    lines: int = 6,
 ) -> None:
     """Whose data these are, the decision with its key figures, and what it describes."""
     frame, sheet = inputs.frame, inputs.frame.results
@@ -89,7 +90,7 @@ def open_with(
     words = xl.IFERROR(frame.work("The decision in words", headline), "No results.")
     answer = xl.IF(frame.ready, words, xl.joined("No results: ", frame.problem))
     shown = (replace(frame.shown(*figure), style=_KEY_FIGURE) for figure in figures.values())
-    row = sheet.row([answer, *shown], theme.ANSWER, lines=6)
+    row = sheet.row([answer, *shown], theme.ANSWER, lines=lines)
     row[0, 0].named("conclusion")
     row[0, 1:].named("key_figures")
     sheet.row([described], replace(theme.TEXT, bold=True))
@@ -145,6 +146,46 @@ def list_table(
             row.append(Cell(frame.guarded(xl.IF(used, figures[at], "")), LISTED, number))
         rows.append(row)
     return (sheet or frame.results).table([first, *columns], rows)
+
+
+def table_across(
+    frame: Frame, first: Operand, items: Sequence[tuple[Term, Term]], rows: Iterable[Row]
+) -> Ref:
+    """Write a table with a column for each item, so that those not in use leave no gap.
+
+    Each item is its use and its name. Returns the columns, with their names.
+    """
+    uses = [used for used, _ in items]
+    body = []
+    for label, figures, number in rows:
+        # Words have two lines, and a figure that is too long shrinks.
+        are_words = number == theme.GENERAL
+        style = replace(LISTED, wrap=are_words, shrink=not are_words)
+        shown = (frame.guarded(xl.IF(*each, "")) for each in zip(uses, figures, strict=False))
+        cells = (Cell(x, style, number, lines=2 if are_words else 1) for x in shown)
+        body.append([Cell(label, LISTED_NAME), *cells])
+    names = (frame.guarded(xl.IF(used, name, "")) for used, name in items)
+    frame.results.skip()
+    table = frame.results.table([Cell(first, lines=3), *names], body)
+    return replace(table, top=table.top - 1, height=table.height + 1)[:, 1:]
+
+
+def icer(inputs: Inputs, gain: Term, cost: Term) -> tuple[Term, Term]:
+    """Return an increment's ICER, or why it has none, and how to read it.
+
+    A `gain` or `cost` that is only rounding must already be 0.
+    """
+    dominance = xl.IF(gain.equals(cost), "Equal", xl.IF(gain > cost, "Dominant", "Dominated"))
+    is_ratio = (xl.SIGN(gain) * xl.SIGN(cost)).equals(1)
+    gained = inputs.worded("cost per QALY gained", "harm per benefit gained")
+    lost = inputs.worded("saving per QALY lost", "harm saved per unit lost")
+    reading = xl.IF(is_ratio, xl.IF(gain > 0, gained, lost), NO_RESULT)
+    return xl.IF(is_ratio, cost / gain, dominance), reading
+
+
+def beyond_rounding(figure: Term, size: Term) -> Term:
+    """`size` is that of the numbers from which the figure was worked out."""
+    return xl.IF(xl.ABS(figure) > ROUNDING * size, figure, 0)
 
 
 def interval(inputs: Inputs) -> Term:
@@ -209,17 +250,24 @@ def both_ways_table(inputs: Inputs, heading: Term, comparison: Labelled) -> Ref:
     return table(inputs.frame, [heading, *SIDES], rows)
 
 
-def variance_split(frame: Frame, comparison: Labelled) -> None:
+def variance_split(
+    frame: Frame, comparison: Labelled, benefit: Operand = "benefit", harm: Operand = "harm"
+) -> None:
     scale = frame.precision("variance", xl.MAX(comparison.row("Variance")[0, :2]))
-    labels: dict[str, tuple[str, NumberFormat]] = {
-        "Benefit term": ("From the benefit", scale),
-        "Harm term": ("From the harm", scale),
+    labels: dict[str, tuple[Operand, NumberFormat]] = {
+        "Benefit term": (_label("From the ", benefit), scale),
+        "Harm term": (_label("From the ", harm), scale),
         "Covariance term": ("From their covariance, which independence drops", scale),
         "Variance": ("Variance", scale),
-        "Correlation": ("Correlation of benefit and harm", theme.CORRELATION),
+        "Correlation": (_label("Correlation of ", benefit, " and ", harm), theme.CORRELATION),
     }
     rows = [(ours, comparison.row(its).entries, number) for its, (ours, number) in labels.items()]
     table(frame, ["Where the variance comes from", *SIDES], rows).named("variance_split")
+
+
+def _label(*parts: Operand) -> Operand:
+    is_fixed = all(isinstance(part, str) for part in parts)
+    return "".join(map(str, parts)) if is_fixed else xl.joined(*parts)
 
 
 def details(frame: Frame, text: Term) -> None:

@@ -92,6 +92,8 @@ class Inputs:
         given: TemplateContents | None,
         example_in_use: Term,
         unnamed: tuple[Operand, Operand] | None = None,
+        *,
+        weighs_qalys: bool = False,
     ) -> None:
         """`unnamed` is what to call the outcomes while the analyst has not named them."""
         self.frame, self._example, self._given = frame, example, given
@@ -100,10 +102,19 @@ class Inputs:
         self._wtp_asked, self._population_asked = 1, False
         self._ask_weights()
         self._ask_decision_rule()
-        usual = xl.IF(self.is_wtp, "QALYs", "Benefit"), xl.IF(self.is_wtp, "Cost", "Harm")
-        self._ask_names(unnamed or usual)
+        if weighs_qalys:
+            self._ask_qaly_weight()
+        elif self._settings.qaly_weight not in (None, 1):
+            raise InputError(
+                "This template cannot hold a severity weight.",
+                remedy="Use the treatments template, or leave out `qaly_weight`.",
+            )
+        self._ask_names(unnamed or ("Benefit", "Harm"))
         cost = xl.IF(self.is_wtp, "", xl.joined(self.written(self.w_harm), " × "))
         gain = xl.joined(self.written(self.w_benefit), " × ", self.benefit)
+        if weighs_qalys:
+            severity = xl.joined(" × a severity weight of ", self.qaly_weight)
+            gain = xl.joined(gain, xl.IF(self.is_weighted, severity, ""))
         formula = xl.joined(self.utility_heading, " = ", gain, " − ", cost, self.harm, ".")
         self.formula_in_words = frame.work("The utility in words", xl.IFERROR(formula, ""))
 
@@ -111,6 +122,28 @@ class Inputs:
     def written(weight: Term) -> Term:
         """Write a weight as it was typed, but with its thousands marked."""
         return xl.IF(weight.equals(xl.INT(weight)), xl.FIXED(weight, 0), xl.joined(weight, ""))
+
+    def worded(self, in_money: Operand, otherwise: Operand) -> Term:
+        """Choose the words that suit a willingness to pay, or those that suit other weights."""
+        return xl.IF(self.is_wtp, in_money, otherwise)
+
+    def _ask_qaly_weight(self) -> None:
+        frame = self.frame
+        asked = ask_setting(frame, "qaly_weight", self._settings)
+        is_blank = xl.COUNTA(asked).equals(0)
+        frame.require(
+            "The severity weight is a number above 0, or blank",
+            xl.OR(is_blank, xl.AND(xl.ISNUMBER(asked), asked > 0)),
+            "On the Inputs sheet, enter a severity weight above 0, such as 1.2, or leave it blank.",
+        )
+        self.qaly_weight = frame.work("Severity weight in use", xl.IF(is_blank, 1, asked))
+        self.is_weighted = frame.work("The QALYs are weighted", self.qaly_weight.differs(1))
+        frame.require(
+            "A severity weight goes with a willingness to pay",
+            xl.OR(self.is_wtp, xl.NOT(self.is_weighted)),
+            "A severity weight needs a willingness to pay. On the Inputs sheet, clear it, or "
+            "answer Yes to the question below the weights.",
+        )
 
     def _ask_weights(self) -> None:
         frame, settings = self.frame, self._settings
@@ -220,6 +253,9 @@ class Inputs:
             return str(getattr(contents.study, f"{side}_names")[0])
 
         label, unit = f"Name of the {words} (more is {more_is})", attrgetter(f"study.{side}_unit")
+        # Our own heading over a column of draws gives way to the field's word.
+        is_ours = xl.AND(self.is_wtp, xl.term(unnamed).equals(side.capitalize()))
+        unnamed = xl.IF(is_ours, "QALYs" if side == "benefit" else "Cost", unnamed)
         named = self.question(label, f"{side}_name", name, unnamed)
         return with_unit(named, self.question(f"Unit of the {words}", f"{side}_unit", unit))
 

@@ -23,9 +23,11 @@ from jointutility.documents.templates.inputs import (
     NOT_STATED,
     OBSERVED,
     TARGETS,
+    Compared,
     Inputs,
     read_arm,
     read_choice,
+    with_unit,
 )
 from jointutility.documents.templates.saved import SavedTemplate
 from jointutility.documents.templates.template import Template, TemplateContents
@@ -58,8 +60,9 @@ _WEIGHTS_NOTE = (
     "Results allow for the draws' weights, but the plane does not. Weighted draws have no "
     "convergence tables."
 )
+_NO_ICER = "For the ICER, say on the Inputs sheet that these are increments."
 NAME = "paired-draws"
-TITLE = "Paired draws: net utility, joint and independent"
+TITLE = "Paired draws: does their dependence matter?"
 
 _FEWEST_NUMBERED = 20  # fewer draws may count up by chance
 _BINS, _MOST_FINDINGS = 30, 14
@@ -145,10 +148,11 @@ def charts_side_by_side(
 ) -> None:
     frame = inputs.frame
     frame.results.skip()
-    distributions = _distributions(frame, curve)
+    distributions = _distributions(inputs, curve)
     plane = _plane(frame, inputs, sides, draws)
-    charts.place(frame.results, distributions, plane, rows=18)
-    note = "Independent pairs every benefit with every harm. Difference is joint minus independent."
+    charts.place(frame.results, distributions, plane, rows=16)
+    pairs = inputs.worded("draw of QALYs with every cost", "benefit with every harm")
+    note = xl.joined("Independent pairs every ", pairs, ". Difference is joint minus independent.")
     frame.results.note(xl.joined(frame.guarded(blocks.thinning_note(draws, _POINTS)), note))
     frame.results.note(xl.IF(is_weighted, _WEIGHTS_NOTE, ""))
 
@@ -191,7 +195,51 @@ def _show_bounds(frame: Frame, inputs: Inputs, ends: Call) -> None:
     blocks.table(frame, header, rows)
 
 
-def monte_carlo_error(frame: Frame, convergence: Call, diagnostics: Call) -> None:
+def _outcome_names(inputs: Inputs) -> dict[str, Term]:
+    """Return what to call the outcomes, by their labels in the add-in's tables."""
+    cost = with_unit(xl.term("Cost"), inputs.units)
+    return {
+        "Benefit": inputs.worded("QALYs", inputs.benefit),
+        "Harm": inputs.worded(cost, inputs.harm),
+    }
+
+
+def _explain_probability(inputs: Inputs, compared: Compared, comparison: Call) -> None:
+    """The decision may give the comparator's probability, beside key figures for the new arm."""
+    rest = 1 - comparison.entry("Probability", "Joint")
+    said = xl.joined(
+        *("The probabilities above are those of ", compared.new, ". In the other "),
+        *(xl.FIXED(100 * rest, 1), "% of the joint results, ", compared.comparator),
+        " is at least as good.",
+    )
+    is_behind = xl.OR(rest > 0.5, comparison.entry("Mean", "Joint") < 0)
+    is_needed = xl.AND(compared.are_increments, inputs.threshold.equals(0), is_behind)
+    inputs.frame.results.row([inputs.frame.guarded(xl.IF(is_needed, said, ""))], theme.TEXT)
+
+
+def _show_outcomes(inputs: Inputs, compared: Compared, comparison: Call) -> None:
+    """Show each outcome's mean and SD, and the ICER of increments in money."""
+    frame, means = inputs.frame, []
+    rows: list[blocks.Row] = []
+    for side, name in _outcome_names(inputs).items():
+        mean, sd = (comparison.entry(f"{side} {x}", "Joint") for x in ("mean", "SD"))
+        means.append(frame.work(f"{side}, beyond rounding", blocks.beyond_rounding(mean, sd)))
+        number = frame.precision(side.lower(), xl.MAX(xl.ABS(mean), 10 * sd))
+        rows.append((name, [means[-1], sd], number))
+    first = xl.IF(compared.are_increments, "Each outcome's increment", "Each outcome")
+    blocks.table(frame, [first, "Mean", "SD"], rows).named("outcome_results")
+    icer, reading = blocks.icer(inputs, *means)
+    label = xl.IF(xl.ISNUMBER(icer), xl.joined("ICER (", reading, ")"), "ICER")
+    label = xl.IF(compared.are_increments, label, _NO_ICER)
+    shown = xl.IF(compared.are_increments, icer, "")
+    cells = [frame.guarded(inputs.worded(each, "")) for each in (label, shown)]
+    bold = replace(theme.TEXT, bold=True)
+    row = frame.results.row([cells[0], Cell(cells[1], replace(bold, align="right"))], bold)
+    row[0, 1].named("icer_result")
+
+
+def monte_carlo_error(inputs: Inputs, convergence: Call, diagnostics: Call) -> None:
+    frame = inputs.frame
     last = xl.MAX(1, xl.COUNT(convergence.column("Draws")))  # the step with every draw
     utility = frame.utility_format
     rows = []
@@ -207,9 +255,11 @@ def monte_carlo_error(frame: Frame, convergence: Call, diagnostics: Call) -> Non
     blocks.table(frame, ["Monte Carlo error", "Estimate", "Standard error"], rows)
     frame.results.skip()
     formats = theme.CORRELATION, theme.COUNT, theme.COUNT, theme.SCALED
-    first, names = "Convergence (ESS is effective sample size)", ("Benefit", "Harm", "Utility")
+    first = "Convergence (ESS is effective sample size)"
+    names = _outcome_names(inputs) | {"Utility": inputs.utility_heading}
     body: list[list[Content]] = [
-        [name, *map(frame.shown, diagnostics.row(name).entries, formats)] for name in names
+        [name, *map(frame.shown, diagnostics.row(its).entries, formats)]
+        for its, name in names.items()
     ]
     frame.results.table([first, "R-hat", "Bulk ESS", "Tail ESS", "Error of mean"], body)
 
@@ -222,13 +272,14 @@ def pairing_checks(frame: Frame, findings: Call) -> None:
         frame.checks.paragraph(text, replace(theme.TEXT, valign="top"), lines=3)
 
 
-def _distributions(frame: Frame, curve: Call) -> Chart:
+def _distributions(inputs: Inputs, curve: Call) -> Chart:
+    frame = inputs.frame
     names = "Bin middle", "Joint histogram", "Independent histogram"
     data = frame.plotted("Distributions", {name: curve.column(name).entries for name in names})
     return Chart(
         "line",
-        "Distribution of net utility",
-        Axis("Net utility"),
+        "The two distributions",
+        blocks.titled(inputs, "Net benefit", with_unit(inputs.utility_heading, inputs.units)),
         Axis("Probability in each bin", lowest=0),
         "The joint and the independent distribution of net utility, on the same bins.",
         blocks.both_ways(data[:, 0], data[:, 1], data[:, 2]),
@@ -236,15 +287,15 @@ def _distributions(frame: Frame, curve: Call) -> Chart:
 
 
 def _plane(frame: Frame, inputs: Inputs, sides: tuple[Term, Term], draws: Term) -> Chart:
-    numbers = blocks.thinned(frame, draws, _POINTS)
+    names, numbers = _outcome_names(inputs), blocks.thinned(frame, draws, _POINTS)
     benefit, harm = (xl.INDEX(side, numbers + 1, 1) for side in sides)
     data = frame.plotted("Benefit–harm plane", {"Benefit": benefit, "Harm": harm})
     limits = blocks.limits(frame, [xl.cells(data[:, 0])], [xl.cells(data[:, 1])])
     return Chart(
         "scatter",
-        "Benefit–harm plane",
-        blocks.titled(inputs, "Benefit", inputs.benefit),
-        blocks.titled(inputs, "Harm", inputs.harm),
+        "The plane",
+        blocks.titled(inputs, "Benefit or QALYs", names["Benefit"]),
+        blocks.titled(inputs, "Harm or cost", names["Harm"]),
         "Harm against benefit in paired draws. Net utility exceeds the threshold below the line.",
         [
             follow("Paired draws", data[:, 0], data[:, 1], looks.JOINT),
@@ -340,14 +391,19 @@ def build(given: TemplateContents | None) -> Book:
     instruction = "Paste your draws on the Draws sheet, then fill in the Inputs sheet."
     described = blocks.describe(compared.described, xl.IF(are_patients, OBSERVED, target))
     blocks.open_with(inputs, described, instruction, verdict.headline, figures, verdict.status)
+    _explain_probability(inputs, compared, comparison)
+    _show_outcomes(inputs, compared, comparison)
     blocks.side_by_side(frame, inputs, comparison)
     charts_side_by_side(inputs, curve, (benefit, harm), draws, is_weighted)
     blocks.details(frame, verdict.details)
-    other_pairings(frame, inputs, arguments, verdict_table, unweighted)
     frame.results.new_page()
-    blocks.variance_split(frame, comparison)
+    blocks.variance_split(
+        frame, comparison, inputs.worded("QALYs", "benefit"), inputs.worded("cost", "harm")
+    )
     _show_bounds(frame, inputs, bounds)
-    monte_carlo_error(frame, convergence, diagnostics)
+    monte_carlo_error(inputs, convergence, diagnostics)
+    frame.results.skip()
+    other_pairings(frame, inputs, arguments, verdict_table, unweighted)
     pairing_checks(frame, findings)
     return frame.book
 

@@ -40,18 +40,20 @@ def build(given: TemplateContents | None) -> Book:
     chosen = ask(frame, label, named, "comparator", "name of an arm", one_of(arms.names.place))
     further = inputs.ask_further_wtp(_FURTHER_WTP)
     label = "Highest willingness to pay on the curves (blank to follow the data)"
-    highest = ask(frame, label, None, "highest_weight", "cost or harm per unit", at_least(0))
+    end = given.settings.highest_wtp if given else None
+    highest = ask(frame, label, end, "highest_weight", "cost or harm per unit", at_least(0))
     section(frame, "Optional: the population that the decision affects")
     patients = inputs.ask_population()
     inputs.sign(NAME)
 
     arms.choose_comparator(chosen)
+    severity = inputs.qaly_weight
     worded = inputs.target_argument(arms.target), inputs.wording_argument()
     others = inputs.required, inputs.threshold, arms.comparator_name, inputs.level, *worded
 
     def results_at(w_benefit: Term, w_harm: Term, when: Term | None = None) -> Call:
         arguments = *arms.draws, w_benefit, w_harm, *others, arms.chains, arms.draw_ids
-        return frame.call("DECISION_RESULTS", *arguments, width=MOST_ARMS + 1, when=when)
+        return frame.call("DECISION_RESULTS", *arguments, severity, width=MOST_ARMS + 1, when=when)
 
     decision = results_at(inputs.w_benefit, inputs.w_harm)
     weights = [WeightCall(inputs.w_benefit, xl.term(True), decision)]
@@ -60,8 +62,8 @@ def build(given: TemplateContents | None) -> Book:
         # Never the blank cell itself: Calc could not tell that call from one with a weight of 0.
         value = frame.work("Its value", xl.N(wtp))
         weights.append(WeightCall(value, used, results_at(value, xl.term(1), used)))
-    icers = frame.call("ICER_TABLE", *arms.draws, height=MOST_ARMS + 1)
-    intervals = frame.call("ICER_INTERVALS", *arms.draws, inputs.level, height=MOST_ARMS)
+    icers = frame.call("ICER_TABLE", *arms.draws, severity, height=MOST_ARMS + 1)
+    intervals = frame.call("ICER_INTERVALS", *arms.draws, inputs.level, severity, height=MOST_ARMS)
     findings = frame.call("DECISION_CHECK", *arms.draws, arms.chains, arms.draw_ids, height=2)
     curves = CurveCharts(arms, highest)
     frame.require_calls()
@@ -73,7 +75,7 @@ def build(given: TemplateContents | None) -> Book:
     parameters.calculate(arms)
     frame.conclude()
 
-    Results(arms, moments, weights).show(icers, intervals, curves, patients)
+    Results(arms, moments, weights, icers).show(intervals, curves, patients)
     parameters.show(decision)
     return frame.book
 

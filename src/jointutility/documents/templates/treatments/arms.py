@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jointutility.analysis.settings import with_qaly_weight
 from jointutility.analysis.study import Arm, Basis, Parameters, find_arm
 from jointutility.analysis.warnings import SWAPPED, signs_of_swap
 from jointutility.documents import formulas as xl
@@ -20,7 +21,8 @@ from jointutility.documents.templates.inputs import NOT_STATED, TARGETS, Inputs
 from jointutility.documents.templates.saved import EXAMPLE, SavedTemplate
 from jointutility.documents.templates.template import TemplateContents
 from jointutility.errors import InputError
-from jointutility.functions.decisions import read_arms
+from jointutility.functions import kinds
+from jointutility.functions.decisions import ArmDraws
 from jointutility.functions.draws import read_draw_ids
 from jointutility.functions.economics import read_groups, read_parameters
 from jointutility.functions.ranges import Range, align
@@ -131,7 +133,7 @@ class PastedArms:
         id_sheet = PasteSheet(frame, "Ids", list(_IDS), list(_IDS.values()), ids, _ID_NOTES)
         frame.add_back_sheets((50, *[14] * 12))
         self.pasted = pasted = Pasted(frame, *sheets, id_sheet, others=self.parameters.entered)
-        self.inputs = Inputs(frame, example, given, pasted.example_in_use)
+        self.inputs = Inputs(frame, example, given, pasted.example_in_use, weighs_qalys=True)
         self.target = self.inputs.ask_target()
         self.has_evpi = frame.work(
             "The least expected loss is the EVPI",
@@ -155,6 +157,10 @@ class PastedArms:
         assert example.study.parameters
         self.parameters.use(pasted, example.study.parameters)
         self._name_arms()
+        inputs = self.inputs
+        qalys = xl.IF(inputs.is_weighted, "weighted QALYs", "QALYs")
+        self.gain = frame.work("What the benefit is called", inputs.worded(qalys, "benefit"))
+        self.loss = frame.work("What the harm is called", inputs.worded("cost", "harm"))
 
     def _name_arms(self) -> None:
         frame = self.frame
@@ -204,7 +210,7 @@ class PastedArms:
         return Increment(used, arm, xl.cells(sheet.put(row[0, 0], xl.IF(used, label, ""))))
 
     def columns(self, arm: Operand) -> list[Term]:
-        """An arm's benefits and harms, without their headings."""
+        """An arm's benefits and harms, without their headings or any severity weight."""
         return [xl.INDEX(body, 0, arm) for body in self.bodies]
 
     def within(self, line: Term) -> Term:
@@ -242,12 +248,14 @@ def select(contents: TemplateContents, arm: str | None) -> TemplateContents:
             "Choose other columns or another template, or write a report."
         )
     comparator = study.arm_names[find_arm(study.arm_names, settings.comparator)]
-    return template.with_settings(contents, comparator=comparator)
+    # The sheet applies the severity weight, so it must hold the QALYs without it.
+    unweighted = with_qaly_weight(study, replace(settings, qaly_weight=None))
+    return TemplateContents(unweighted, replace(settings, comparator=comparator))
 
 
 def read(saved: SavedTemplate, contents: TemplateContents) -> TemplateContents:
     draws = saved.data("benefits"), saved.data("harms")
-    arms = read_arms(*draws)
+    arms = ArmDraws(*draws).study().arms
     ids = {
         name: replace(align([draws[0], saved.data(name)])[1], skipped=1)
         for name in filter(saved.entered, _IDS)
@@ -257,6 +265,9 @@ def read(saved: SavedTemplate, contents: TemplateContents) -> TemplateContents:
     arms = tuple(replace(arm, chains=chains, draw_ids=draw_ids) for arm in arms)
     parameters = read_parameter_sheets(saved, draws[0], len(arms[0].benefit))
     contents = template.with_study(contents, arms=arms, parameters=parameters)
+    if contents.settings.wtp and saved.text("highest_weight"):
+        highest = saved.number("highest_weight", kinds.number("", 0))
+        contents = template.with_settings(contents, highest_wtp=highest or None)
     return template.with_settings(contents, comparator=saved.text("comparator") or None)
 
 
@@ -273,15 +284,19 @@ class IncrementMoments(NamedTuple):
 
 
 class NativeMoments:
-    """Each arm's and increment's moments. None uses a weight, so a new weight is quick."""
+    """Each arm's and increment's moments, of weighted QALYs.
+
+    None uses the willingness to pay, so a new value of it is quick.
+    """
 
     def __init__(self, arms: PastedArms) -> None:
         self._arms, sheet = arms, arms.frame.workings
         sheet.heading("Moments by native formulas")
-        rows = [
-            [name, *(xl.IF(arms.number > arm, xl.AVERAGE(x), 0) for x in arms.columns(arm + 1))]
-            for arm, name in enumerate(arms.names.entries)
-        ]
+        rows = []
+        for arm, name in enumerate(arms.names.entries):
+            benefit, harm = map(xl.AVERAGE, arms.columns(arm + 1))
+            sides = arms.inputs.qaly_weight * benefit, harm
+            rows.append([name, *(xl.IF(arms.number > arm, mean, 0) for mean in sides)])
         means = xl.cells(sheet.table(["Arm", "Mean benefit", "Mean harm"], rows))
         self.benefits, self.harms = means[:, 1], means[:, 2]
         header = "Increment", "Mean benefit", "Mean harm", "SD benefit", "SD harm", "Covariance"
@@ -294,12 +309,14 @@ class NativeMoments:
         arms = self._arms
         new, old = arms.columns(increment.arm), arms.columns(arms.comparator)
         benefit, harm = new[0] - old[0], new[1] - old[1]
-        means = [
-            xl.INDEX(side, increment.arm) - xl.INDEX(side, arms.comparator)
-            for side in (self.benefits, self.harms)
-        ]
-        sds = [xl.SQRT(xl.VAR_P(side)) for side in (benefit, harm)]
-        spreads = [xl.IF(increment.used, x, 0) for x in (*sds, xl.COVARIANCE_P(benefit, harm))]
+        means = []
+        for side in self.benefits, self.harms:
+            own, other = xl.INDEX(side, increment.arm), xl.INDEX(side, arms.comparator)
+            means.append(blocks.beyond_rounding(own - other, xl.ABS(own) + xl.ABS(other)))
+        weight = arms.inputs.qaly_weight
+        sds = weight * xl.SQRT(xl.VAR_P(benefit)), xl.SQRT(xl.VAR_P(harm))
+        covariance = weight * xl.COVARIANCE_P(benefit, harm)
+        spreads = [xl.IF(increment.used, x, 0) for x in (*sds, covariance)]
         return [increment.label, *means, *spreads]
 
     def refuse_swap(self) -> None:

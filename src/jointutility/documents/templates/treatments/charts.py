@@ -38,7 +38,10 @@ _NO_LABEL = "\N{NO-BREAK SPACE}"  # for an empty one, Calc shows the point's val
 class CurveCharts:
     def __init__(self, arms: PastedArms, highest: Term) -> None:
         self._arms, self._frame, self._highest = arms, arms.frame, highest
-        name, arguments = "ACCEPTABILITY_CURVES", (*arms.draws, xl.N(highest))
+        name, arguments = (
+            "ACCEPTABILITY_CURVES",
+            (*arms.draws, xl.N(highest), arms.inputs.qaly_weight),
+        )
         height = _POINTS + 2  # with its headings, and perhaps a note
         self._call = self._frame.call(name, *arguments, height=height, width=4 + 2 * MOST_ARMS)
 
@@ -151,6 +154,7 @@ def _look(arm: int, *, independent: bool) -> looks.Look:
 def plane(arms: PastedArms, moments: NativeMoments, icers: Call, weights: Sequence[Term]) -> Chart:
     """`weights` are the benefit weights in use, each of which has a line."""
     frame, inputs = arms.frame, arms.inputs
+    benefit = inputs.worded(arms.gain, inputs.benefit)
     benefits, harms = _clouds(arms)
     ellipses, outlines = _ellipses(arms, moments)
     covered = (xl.cells(benefits), xl.cells(outlines[0])), (xl.cells(harms), xl.cells(outlines[1]))
@@ -159,7 +163,7 @@ def plane(arms: PastedArms, moments: NativeMoments, icers: Call, weights: Sequen
     return Chart(
         "scatter",
         "Each arm against the comparator",
-        blocks.titled(inputs, "Incremental benefit", xl.joined("Incremental ", inputs.benefit)),
+        blocks.titled(inputs, "Incremental benefit", xl.joined("Incremental ", benefit)),
         blocks.titled(inputs, "Incremental cost or harm", xl.joined("Incremental ", inputs.harm)),
         "The cost-effectiveness plane, with the comparator at the origin: each arm's draws, its "
         "mean, and its joint and independent ellipses, the frontier and the willingness to pay.",
@@ -182,11 +186,11 @@ def _clouds(arms: PastedArms) -> list[Ref]:
     numbers = blocks.thinned(frame, arms.count, POINTS)
     clouds = []
     for side, body in zip(("benefit", "harm"), arms.bodies, strict=True):
-        base = xl.INDEX(body, numbers, arms.comparator)
-        columns = {
-            f"Arm {arm}": xl.IF(arms.number >= arm, xl.INDEX(body, numbers, arm) - base, 0)
-            for arm in range(1, MOST_ARMS + 1)
-        }
+        base, columns = xl.INDEX(body, numbers, arms.comparator), {}
+        for arm in range(1, MOST_ARMS + 1):
+            step = xl.INDEX(body, numbers, arm) - base
+            step = arms.inputs.qaly_weight * step if side == "benefit" else step
+            columns[f"Arm {arm}"] = xl.IF(arms.number >= arm, step, 0)
         clouds.append(frame.plotted(f"Incremental {side}", columns))
     return clouds
 
