@@ -1,11 +1,13 @@
 """The numerical conventions, each owned here and nowhere else, and the moments of net utility."""
 
 import math
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, wraps
 from statistics import NormalDist
 from typing import Any, Protocol, TypeVar
 
@@ -31,6 +33,8 @@ normal_quantile = NormalDist().inv_cdf
 
 # A covariance that a sheet has calculated can be this far past its limit by rounding.
 COVARIANCE_ROUNDING = 1e-10
+
+_MOST_KEEPERS = 4  # both sides of two arms
 
 
 class Distribution(Protocol):
@@ -90,6 +94,25 @@ def no_overflow() -> Iterator[None]:
 def calculated(method: Callable[[Any], Value]) -> cached_property[Value]:
     """Declare a result that is worked out when it is first asked for, and must not overflow."""
     return cached_property(no_overflow()(method))
+
+
+class working(cached_property[Value]):
+    """Declare arrays that only the last few objects to work them out keep.
+
+    The others work them out again if asked, so memory does not grow with the number of results.
+    """
+
+    def __init__(self, method: Callable[[Any], Value]) -> None:
+        keepers: deque[weakref.ref[Any]] = deque()
+
+        @wraps(method)
+        def work_out(owner: Any) -> Value:
+            if len(keepers) >= _MOST_KEEPERS and (oldest := keepers.popleft()()) is not None:
+                vars(oldest).pop(method.__name__, None)
+            keepers.append(weakref.ref(owner))
+            return method(owner)
+
+        super().__init__(work_out)
 
 
 def plus_tolerance(threshold: float) -> float:

@@ -1,4 +1,7 @@
-"""Net utility over weighted points: as they are paired, and with the pairing cut."""
+"""Net utility over weighted points: as they are paired, and with the pairing cut.
+
+A model keeps its rows and its answers. Whatever else is as long as the rows is `working`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from jointutility.engine import conventions
-from jointutility.engine.conventions import Distribution, Floats, Moments, quantile
+from jointutility.engine.conventions import Distribution, Floats, Moments, quantile, working
 from jointutility.engine.sums import Marginal, Sums
 
 _BINS, _MARGIN = 60, 8  # the margin's bins feed the smoothing, and are not shown
@@ -33,19 +36,19 @@ class Outcomes:
             return self.subtracted[0].take(rows).minus(self.subtracted[1].take(rows))
         return Outcomes(self.values[:, rows], self.weights)
 
-    @cached_property
+    @working
     def points(self) -> Floats:
         """The weighted total in each draw, in utility points."""
         return weigh(list(self.values), self.weights)
 
-    @cached_property
+    @working
     def operands(self) -> Floats:
         """The size of the numbers behind each value, which sets how much of it is rounding."""
         if self.subtracted:
             return self.subtracted[0].operands + self.subtracted[1].operands
         return np.abs(self.values)
 
-    @cached_property
+    @working
     def tolerance(self) -> Floats:
         """How far `points` may be moved by rounding alone."""
         return weigh(list(self.operands), conventions.ROUNDING * self.weights)
@@ -66,16 +69,27 @@ class Spread:
     def __init__(self, outcomes: Outcomes, probabilities: Floats | None) -> None:
         self._outcomes = outcomes
         self._probabilities = probabilities
-        centred = [conventions.centre(values, probabilities) for values in outcomes.values]
-        self.means = tuple(mean for mean, _ in centred)
-        self._each = [deviations for _, deviations in centred]
+        self.means = tuple(mean for mean, _ in self._centred)
+        self.mean = float(sum(outcomes.weights * self.means))
+
+    @working
+    def _centred(self) -> list[tuple[float, Floats]]:
+        outcomes = self._outcomes
+        centred = [conventions.centre(values, self._probabilities) for values in outcomes.values]
         if outcomes.subtracted:  # a fixed increment varies in its last digits
-            for deviations, operands in zip(self._each, outcomes.operands, strict=True):
+            for (_, deviations), operands in zip(centred, outcomes.operands, strict=True):
                 if np.ptp(deviations) <= conventions.ROUNDING * operands.max():
                     deviations.fill(0)
+        return centred
+
+    @property
+    def _each(self) -> list[Floats]:
+        return [deviations for _, deviations in self._centred]
+
+    @working
+    def deviations(self) -> Floats:
         # Weighted after centring, so that a large mean costs the deviations no digits.
-        self.deviations = weigh(self._each, outcomes.weights)
-        self.mean = float(sum(outcomes.weights * self.means))
+        return weigh(self._each, self._outcomes.weights)
 
     @cached_property
     def variance(self) -> float:
@@ -88,7 +102,7 @@ class Spread:
             for each in self._each
         )
 
-    @cached_property
+    @working
     def standardised(self) -> Floats | None:
         """Deviations in SDs, or None for a constant. A lone outcome has them at any weight."""
         if len(self._each) == 1:
@@ -116,15 +130,15 @@ class Sample:
     masses: Floats | None  # on any scale; None is 1 each
     draws: int | None  # how many draws they stand for; None for states
 
-    @cached_property
+    @working
     def _probabilities(self) -> Floats | None:
         return None if self.masses is None else self.masses / self.masses.sum()
 
-    @cached_property
+    @working
     def _centred(self) -> tuple[float, Floats]:
         return conventions.centre(self.values, self._probabilities)
 
-    @cached_property
+    @working
     def _sorted(self) -> Marginal:
         return Marginal.of(self.values, self.masses)
 
@@ -214,11 +228,11 @@ class Joint:
     def spreads(self) -> tuple[Spread, Spread]:
         return Spread(self.benefit, self.probabilities), Spread(self.harm, self.probabilities)
 
-    @cached_property
+    @working
     def deviations(self) -> Floats:
         return self.spreads[0].deviations - self.spreads[1].deviations
 
-    @cached_property
+    @working
     def utilities(self) -> Sample:
         values = self.benefit.points - self.harm.points
         tolerance = self.benefit.tolerance + self.harm.tolerance
@@ -281,15 +295,15 @@ class Independent:
     def variance(self) -> float:
         return self._spreads[0].variance + self._spreads[1].variance
 
-    @cached_property
+    @working
     def benefit_less_rounding(self) -> Marginal:
         return Marginal.of(self._benefit.less_rounding, self._probabilities)
 
-    @cached_property
+    @working
     def harm_plus_rounding(self) -> Marginal:
         return Marginal.of(self._harm.plus_rounding, self._probabilities)
 
-    @cached_property
+    @working
     def _utilities(self) -> Sums:
         sides = (self._benefit.points, -self._harm.points)
         return Sums(*(Marginal.of(points, self._probabilities) for points in sides))
