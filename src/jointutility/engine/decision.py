@@ -7,13 +7,14 @@ Adding up where intervals start and stop gives the whole curve with no loop over
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 
 from jointutility.engine.conventions import ROUNDING, Distribution, Floats, dot
 from jointutility.engine.distributions import Joint, Outcomes
 from jointutility.engine.pairings import Pairs, chunks, cross
+from jointutility.engine.sums import Side
 from jointutility.errors import NUM, InputError
 
 MAX_COMPARISONS = 400_000_000  # of an arm with a rival in a draw, which is a few seconds of work
@@ -23,6 +24,7 @@ _NOTHING = 1e-13  # what is left when thirds of a draw are added and taken away 
 MAX_SEARCHES = 150_000_000  # weights × draws for two arms under independence: a few seconds
 
 _CELLS_AT_ONCE = 65_536  # arms × draws, which stay in the processor's cache
+_BUCKETS = 4096  # so many that few hold two points of a grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,34 +58,41 @@ def best_at_weights(weights: Floats, batches: Iterable[Lines], draws: int) -> tu
 
 def _changes(grid: Floats, lines: Lines, all_draws: int) -> Floats:
     """Return the steps along the grid in each arm's mass, and in the best slope and intercept."""
-    arms = len(lines.slopes)
+    arms, draws = lines.slopes.shape
     if arms <= _FEW_ARMS:
         lowest, highest = _against_every_rival(lines)
     else:
         lowest, highest = _against_leaders(lines, grid, MAX_COMPARISONS / (arms * all_draws))
-    starts = _places(grid, lowest, inclusive=False)
-    stops = np.maximum(starts, _places(grid, highest, inclusive=True))
+    # A cell is one arm in one draw. Most are never best, and need no place on the grid.
+    cells = np.flatnonzero((lowest <= highest) & (lowest <= grid[-1]))
+    starts = _places(grid, lowest.take(cells), "left")
+    stops = _places(grid, highest.take(cells), "right")
+    cell_arms = cells // draws
+    cell_draws = cells - draws * cell_arms
     changes = np.zeros((arms + 2, len(grid) + 1))
 
-    def add(row: int, start: np.ndarray, stop: np.ndarray, amounts: Floats | None) -> None:
+    def add(row: int, start: np.ndarray, stop: np.ndarray, amounts: Floats) -> None:
         changes[row] += np.bincount(start, amounts, len(grid) + 1)
         changes[row] -= np.bincount(stop, amounts, len(grid) + 1)
 
-    masses = lines.masses
-    tied = (stops - starts).sum(axis=0) != len(grid)
+    masses = np.ones(draws) if lines.masses is None else lines.masses
+    tied = np.bincount(cell_draws, stops - starts, draws) != len(grid)
     if tied.any():
-        masses = np.ones(len(tied)) if masses is None else masses
-        draws, start, stop, best = _pieces(np.flatnonzero(tied), starts, stops)
-        shares = best * (masses[draws] / best.sum(axis=0))
+        ends = np.zeros((2, arms, draws), np.intp)
+        ends[0].put(cells, starts)
+        ends[1].put(cells, stops)
+        shared, start, stop, best = _pieces(np.flatnonzero(tied), ends[0], ends[1])
+        shares = best * (masses[shared] / best.sum(axis=0))
         for arm, share in enumerate(shares):
             add(arm, start, stop, share)
         for row, part in (-2, lines.slopes), (-1, lines.intercepts):
-            add(row, start, stop, np.einsum("ij,ij->j", shares, part.take(draws, axis=1)))
+            add(row, start, stop, np.einsum("ij,ij->j", shares, part.take(shared, axis=1)))
         masses = np.where(tied, 0.0, masses)
-    for arm, (start, stop) in enumerate(zip(starts, stops, strict=True)):
-        add(arm, start, stop, masses)
-        for row, part in (-2, lines.slopes), (-1, lines.intercepts):
-            add(row, start, stop, part[arm] if masses is None else part[arm] * masses)
+    masses = masses.take(cell_draws)
+    for arm, (first, last) in enumerate(pairwise(cell_arms.searchsorted(range(arms + 1)))):
+        add(arm, starts[first:last], stops[first:last], masses[first:last])
+    for row, part in (-2, lines.slopes), (-1, lines.intercepts):
+        add(row, starts, stops, part.take(cells) * masses)
     return changes
 
 
@@ -144,19 +153,25 @@ def _narrow(low: Floats, high: Floats, gaining: Floats, behind: Floats) -> None:
     """Keep the weights at which a line that starts behind a rival has gained enough on it."""
     # Dividing by zero does the work of branches: ±inf is "never" or "always", and fmax and fmin
     # pass over the NaN of two equal lines.
+    zeros = np.zeros(gaining.shape)  # numpy is far slower to compare with a lone 0
     with np.errstate(all="ignore"):
-        np.fmax(low, behind / np.abs(np.maximum(gaining, 0)), out=low)
-        np.fmin(high, np.abs(behind / np.minimum(gaining, 0)), out=high)
+        np.fmax(low, behind / np.abs(np.maximum(gaining, zeros)), out=low)
+        np.fmin(high, np.abs(behind / np.minimum(gaining, zeros)), out=high)
 
 
-def _places(grid: Floats, weights: Floats, inclusive: bool) -> np.ndarray:
-    """Count the grid's points below each weight. On an even grid, dividing is much the quickest."""
-    even, step = np.linspace(grid[0], grid[-1], len(grid), retstep=True)
-    if not np.abs(grid - even).max() < step / 4:
-        return grid.searchsorted(weights, "right" if inclusive else "left")
-    nearest = ((np.clip(weights, grid[0], grid[-1]) - grid[0]) / step + 0.5).astype(np.intp)
-    value = grid.take(nearest)
-    places: np.ndarray = nearest + (value <= weights if inclusive else value < weights)
+def _places(grid: Floats, weights: Floats, side: Side) -> np.ndarray:
+    """Count the grid's points below each weight. Even buckets save nearly all of the searches."""
+    buckets, span = _BUCKETS + len(grid), grid[-1] - grid[0] or 1.0
+
+    def bucket(values: Floats) -> np.ndarray:
+        return ((np.clip(values, grid[0], grid[-1]) - grid[0]) / span * buckets).astype(np.intp)
+
+    in_each = np.bincount(bucket(grid))
+    places: np.ndarray = (np.cumsum(in_each) - in_each).take(bucket(weights))
+    is_below, points = np.less if side == "left" else np.less_equal, np.append(grid, np.nan)
+    places += is_below(points.take(places), weights)
+    crowded = np.flatnonzero(is_below(points.take(places), weights))
+    places[crowded] = grid.searchsorted(weights[crowded], side)
     return places
 
 
