@@ -115,27 +115,36 @@ def _empty(document: Document) -> None:
 
 def add_table(document: Any, table: ReportTable, style: Any, width: int) -> Any:
     """Add a table, ruled in our own way if there is no style. `width` is in EMU."""
-    rows = [table.header, *table.rows]
-    grid = document.add_table(len(rows), len(table.header), style)
+    grid = document.add_table(3, len(table.header), style)
     grid.autofit = False
     widths = _widths(table, width)
     for column, column_width in zip(grid.columns, widths, strict=True):
         column.width = column_width
+    # Formatting a cell is slow, so each row is a copy of one of these three.
+    header, kept_with_next, free = blanks = [row._tr for row in grid.rows]
     numeric = [table.is_numeric(at) for at in range(len(widths))]
-    for at, (row, entries) in enumerate(zip(grid.rows, rows, strict=True)):
-        is_header, properties = at == 0, row._tr.get_or_add_trPr()
+    for row in grid.rows:
+        is_header, properties = row._tr is header, row._tr.get_or_add_trPr()
         properties.append(element("cantSplit"))
         if is_header:
             properties.append(element("tblHeader"))
-        keep_with_next = is_header or at + 1 < len(rows) <= _LONGEST_UNBROKEN
-        for column, (cell, entry) in enumerate(zip(row.cells, entries, strict=True)):
+        for column, cell in enumerate(row.cells):
             cell.width, paragraph = widths[column], cell.paragraphs[0]
-            paragraph.add_run(clean(str(entry)))
-            paragraph.paragraph_format.keep_with_next = keep_with_next
+            paragraph.add_run()
+            paragraph.paragraph_format.keep_with_next = row._tr is not free
             if numeric[column]:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             if style is None:
                 _rule(cell, is_header)
+    rows = [table.header, *table.rows]
+    for at, entries in enumerate(rows):
+        blank = kept_with_next if at + 1 < len(rows) <= _LONGEST_UNBROKEN else free
+        filled = deepcopy(blank if at else header)
+        for run, entry in zip(list(filled.iter(qn("w:r"))), entries, strict=True):
+            run.text = clean(str(entry))
+        grid._tbl.append(filled)
+    for blank in blanks:
+        grid._tbl.remove(blank)
     return grid
 
 
@@ -231,8 +240,10 @@ class _Writer:
             add_picture(self.text(""), chart, self._width)
 
     def text(self, text: str, style: str | None = None) -> Any:
-        paragraph = self._document.add_paragraph(clean(text), style)
-        if self._after_table and style is None:
+        paragraph = self._document.add_paragraph(clean(text))
+        if style:  # by its id, since python-docx would go through every style for each paragraph
+            paragraph._p.style = self._document.styles[style].style_id
+        elif self._after_table:
             paragraph.paragraph_format.space_before = Pt(8)
         self._after_table = False
         return paragraph
