@@ -45,7 +45,7 @@ def effects_table(analysis: Analysis, result: Result) -> ReportTable:
     header += [f"{end.title()} {terms.level_label(analysis)} limit" for end in ends]
     return ReportTable(
         terms.numbered_key(analysis, result, "effects", "table"),
-        f"Each outcome's mean, and its weighted part in the net: {terms.title_of(analysis, result)}",
+        f"Each outcome, and its weighted part in the net: {terms.title_of(analysis, result)}",
         [*header, "Weighted"],
         rows,
         list(_notes(analysis, result, found)),

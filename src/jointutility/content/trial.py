@@ -15,7 +15,6 @@ from jointutility.analysis.run import (
 )
 from jointutility.content import blocks, looks, terms
 from jointutility.content.blocks import Axis, Block, Chart, Number, Part, ReportTable, Section
-from jointutility.content.effects import effects_table as effects_table
 from jointutility.content.icers import icer_sentences
 from jointutility.content.planes import trial_plane
 from jointutility.declarations import WAYS

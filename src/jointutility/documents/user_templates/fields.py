@@ -14,8 +14,8 @@ from jointutility.analysis.settings import Population, Settings
 from jointutility.analysis.study import Parameters, Study
 from jointutility.content.blocks import Chart, Figure, ReportTable
 from jointutility.content.comparisons import exhibits_of
+from jointutility.content.effects import effects_table
 from jointutility.content.outline import as_data, exhibits
-from jointutility.content.trial import effects_table
 from jointutility.engine.trial import Margins
 from jointutility.errors import InputError
 from jointutility.text.wording import counted, fold
