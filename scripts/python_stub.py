@@ -10,7 +10,8 @@ from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin
 
 import jointutility
-from jointutility.analysis.settings import Settings
+from jointutility.analysis.settings import WITHIN, Settings
+from jointutility.declarations import options
 from jointutility.functions import FUNCTIONS, WorksheetFunction
 from jointutility.readers.options import ColumnOptions, FileOptions
 
@@ -54,14 +55,22 @@ def with_keywords(name: str) -> str:
     """Spell out the keywords of a function that takes the fields of dataclasses."""
     positional, returns, *kinds = TAKING_KEYWORDS[name]
     keywords = [
-        f"{each.name}: {keyword_type(each.type)} = ..."
+        f"{keyword(kind, each.name)}: {keyword_type(each.type)} = ..."
         for kind in kinds
         for each in dataclasses.fields(kind)
+        if each.name != "within"  # whose entries are keywords of their own
     ]
+    if ColumnOptions in kinds:
+        keywords += [f"{setting}: str = ..." for setting in WITHIN]
     # The first two are the benefit and the harm, or their weights.
     parameters = ", ".join([positional, *keywords[:2], "*", *keywords[2:]])
     text = inspect.getdoc(getattr(jointutility, name))
     return f'def {name}({parameters}) -> {returns}:\n    """{text}"""\n'
+
+
+def keyword(kind: type, name: str) -> str:
+    declared = options(kind).get(name)
+    return (declared and declared.keyword) or name
 
 
 def keyword_type(declared: object) -> str:

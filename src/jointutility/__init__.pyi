@@ -35,7 +35,7 @@ def analyse(
     comparator: str | None = ...,
     units: str | None = ...,
     wtp: float | Sequence[float] = ...,
-    formula: str | None = ...,
+    utility: str | None = ...,
     predict: int | Sequence[int] = ...,
     p_both: float | None = ...,
     odds_ratio: float | None = ...,
@@ -74,11 +74,15 @@ def read_study(
     adjust: str | Sequence[str] = ...,
     drop_incomplete: bool = ...,
     keep_all: bool = ...,
-    within: Mapping = ...,
     sheet: str | None = ...,
     decimal: Literal[".", ","] | None = ...,
     separator: str | None = ...,
     encoding: str | None = ...,
+    p_both: str = ...,
+    odds_ratio: str = ...,
+    correlation: str = ...,
+    sd_benefit: str = ...,
+    sd_harm: str = ...,
 ) -> Study:
     """Read draws, patients or counts from text files, workbooks or a statistics program's files.
 
@@ -405,7 +409,7 @@ def effects_compare(
 ) -> Table:
     """Net benefit from an effects table, with the least and the most that dependence could give."""
 
-def icer_table(benefits: Values, harms: Values) -> Table:
+def icer_table(benefits: Values, harms: Values, qaly_weight: float = 1) -> Table:
     """The fully incremental analysis: each arm's means, ICER and dominance, by rising mean harm."""
 
 def icer_compare(benefit: Values, harm: Values, level: float = 0.95) -> Table:
@@ -552,13 +556,18 @@ def decision_results(
     wording: str = "utility",
     chains: Values | None = None,
     draw_ids: Values | None = None,
+    qaly_weight: float = 1,
 ) -> Table:
     """Every arm's results, its increment over the comparator and the verdict, in one table."""
 
-def acceptability_curves(benefits: Values, harms: Values, highest: float | None = None) -> Table:
+def acceptability_curves(
+    benefits: Values, harms: Values, highest: float | None = None, qaly_weight: float = 1
+) -> Table:
     """The acceptability curves, their frontier and the EVPI, on a grid that follows the data."""
 
-def icer_intervals(benefits: Values, harms: Values, level: float = 0.95) -> Table:
+def icer_intervals(
+    benefits: Values, harms: Values, level: float = 0.95, qaly_weight: float = 1
+) -> Table:
     """The interval of each ICER on the frontier, joint and independent."""
 
 def decision_check(

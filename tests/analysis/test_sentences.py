@@ -9,7 +9,7 @@ from support.studies import study_of
 import jointutility as ju
 from jointutility.analysis import sentences
 from jointutility.analysis.run import analyse
-from jointutility.analysis.settings import Settings
+from jointutility.analysis.settings import Population, Settings
 from jointutility.content.comparisons import side_by_side
 from jointutility.content.outline import as_data, exhibits
 
@@ -76,7 +76,7 @@ def test_a_rare_costly_event_is_said_to_rest_on_few_draws():
 def test_several_arms_have_the_definite_before_the_doubtful_and_the_decisions_own_evpi():
     rng = np.random.default_rng(3)
     increments = normal_draws(rng, 2000, 0.6, 1.47), normal_draws(rng, 2000, 0.8, 0.9)
-    analysis = several(*increments, target="expected")
+    analysis = several(*increments, target="expected", population=Population(100, 1))
     (b_benefit, b_harm), (c_benefit, c_harm) = increments
     joint = np.array([0 * b_harm, b_benefit - b_harm, c_benefit - c_harm])
     crossed = [np.subtract.outer(benefit, harm) for benefit, harm in increments]
@@ -102,22 +102,22 @@ def test_a_gap_that_could_be_chance_does_not_hide_a_finding_in_another_arm():
     assert analysis.dependence_sentence.endswith("changes the uncertainty for B against A.")
 
 
-def test_the_best_arm_is_named_at_each_price_at_which_it_changes():
+def test_the_best_arm_is_named_at_each_price():
     noise = np.random.default_rng(5).normal(size=(4, 200))
     cheap = 0.1 + noise[0] / 1e4, 1000 + noise[1]
     dear = 0.2 + noise[2] / 1e4, 3500 + noise[3]
     prices = 20_000, 22_000, 30_000
     analysis = several(cheap, dear, w_benefit=prices[:1], wtp=prices, units="£")
     assert analysis.headline.startswith(
-        "At £20,000 a QALY, B is best (100% probable). At £30,000 a QALY, C is best (100% "
-        "probable). At £20,000 a QALY, dependence between"
+        "At £20,000 a QALY, B is best (100% probable). At £22,000, B is best (100% probable). At "
+        "£30,000, C is best (100% probable). At £20,000 a QALY, dependence between"
     )
 
 
 def test_the_figures_of_a_verdict_stand_in_a_table():
     rng = np.random.default_rng(6)
     benefit, harm = normal_draws(rng, 1000, 0.6, 0.5)
-    one = analyse(study_of(["All"], benefit, harm), Settings((1,), (1,), target="expected"))
+    one = analyse(study_of(["All"], benefit, harm), Settings(wtp=(1,), target="expected"))
     label, joint, independent, _ = side_by_side(one, one.arms[0], "overview").rows[-1]
     assert (label, joint.value) == ("EVPI", agrees(np.maximum(harm - benefit, 0).mean()))
     assert f"the EVPI {independent.value / joint.value:.2g}-fold" in one.headline
@@ -173,7 +173,7 @@ def test_a_gap_in_the_evpi_that_is_within_its_error_needs_more_data():
     losses = np.maximum(harm - benefit - 1, 0)
     apart = np.maximum(np.subtract.outer(harm, benefit) - 1, 0).mean()
     assert 0.1 * losses.mean() < apart - losses.mean() < 1.96 * losses.std() / 1000**0.5
-    analysis = several((benefit + 1, harm), target="expected")
+    analysis = several((benefit + 1, harm), target="expected", population=Population(100, 1))
     assert analysis.status == "too close to call"
     assert f"EVPI by {apart / losses.mean() - 1:.0%}. That could be chance" in analysis.headline
     assert "Seeing no dependence" not in sentences.paragraph(analysis.increments[0])
@@ -208,8 +208,8 @@ def test_a_choice_between_two_arms_that_turns_on_the_price_says_so():
     increment = 0.1 + noise[0] / 1e4, 1000 + noise[1]
     turns = several(increment, w_benefit=(), wtp=(20_000, 5_000), units="£")
     assert turns.headline.startswith(
-        "At £20,000 a QALY, B is best (100% probable). At £5,000 a QALY, A is best (100% "
+        "At £20,000 a QALY, B is best (100% probable). At £5,000, A is best (100% "
         "probable). At £20,000 a QALY, dependence between"
     )
     holds = several(increment, w_benefit=(), wtp=(20_000, 30_000), units="£")
-    assert holds.headline.startswith("At £20,000 a QALY, B is very probably better than A")
+    assert "At £30,000, B is best (100% probable)" in holds.headline

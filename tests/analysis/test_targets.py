@@ -16,7 +16,7 @@ PATIENT = Settings((10,), (4,), target="patient")
 @pytest.mark.parametrize("arms", ["A", "AB"])
 def test_probabilities_are_not_a_patients_outcomes(arms):
     study = study_of(arms, *np.random.default_rng(0).beta(20, 30, (2, 400, len(arms))))
-    with pytest.raises(InputError, match="PREDICTIVE_BINARY_COMPARE"):
+    with pytest.raises(InputError, match=r"use predict.*PREDICTION_COMPARE"):
         analyse(study, PATIENT)
 
 

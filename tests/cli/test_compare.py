@@ -96,9 +96,11 @@ def test_the_text_has_both_variances_and_says_what_it_read(run):
 def test_evpi_needs_parameter_draws(run):
     unstated = run("compare", "arms.csv", *EACH)
     assert "not stated" in unstated
-    assert "A is best more often, but is not best on average" in unstated
+    assert "although the probability that A is better is 75%" in unstated
     assert "EVPI" not in unstated + run("compare", "arms.csv", *EACH, "--target", "patient")
-    assert "EVPI is 7.50 a patient" in run("compare", "arms.csv", *EACH, "--target", "expected")
+    expected = "compare", "arms.csv", *EACH, "--target", "expected"
+    assert "EVPI" not in run(*expected)  # nobody asked what research would be worth
+    assert run(*expected, "--json")["evpi"]["joint"] == 7.5
 
 
 def test_the_verdict_is_about_increments_over_the_comparator(run):

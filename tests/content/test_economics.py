@@ -13,8 +13,8 @@ from jointutility.analysis.run import analyse
 from jointutility.analysis.settings import Population, Settings
 from jointutility.analysis.study import Arm, Basis, Parameters, Study
 from jointutility.content.blocks import Figure, Number, Paragraph, ReportTable
-from jointutility.content.figures import economic_plane
 from jointutility.content.outline import SECTIONS, as_data, as_text, exhibits
+from jointutility.content.planes import economic_plane
 from jointutility.documents.reports.pictures import picture
 
 EFFECT, PRICE, IDLE = np.random.default_rng(0).normal(size=(3, 1000))
@@ -186,7 +186,8 @@ def test_any_study_gives_icers_and_finite_charts(name, wtp):
         if isinstance(exhibit, ReportTable):
             assert {len(row) for row in exhibit.rows} == {len(exhibit.header)}
         else:
-            assert all(np.isfinite(each.y).all() for each in exhibit.chart().series)
+            drawn = [y for each in exhibit.chart().series for y in each.y if y is not None]
+            assert np.isfinite(drawn).all()
 
 
 def test_each_figure_can_be_drawn():
@@ -224,7 +225,9 @@ def test_a_willingness_to_pay_brings_the_fields_own_words_throughout(target):
     trial = replace(unrelated, basis=Basis.PATIENTS, paired=False)
     for each in with_parameters(), unrelated, trial, study(names=["New"]):
         said = " ".join(everything_said(analyse(each, replace(SETTINGS, target=target))))
-        assert not re.findall(r".{30}(?:\butility|harm|(?<!monetary )benefit)", said.lower())
+        assert not re.findall(
+            r".{30}(?:\butility|harm|(?<!monetary )(?<!net health )benefit)", said.lower()
+        )
 
 
 def test_a_trial_is_shown_at_each_willingness_to_pay():
@@ -255,7 +258,7 @@ def test_the_plane_says_how_many_draws_it_leaves_out():
     )
     assert y.highest < 60_000
     assert f"leave out {outside} of the 1,000 points" in chart.alt_text
-    assert "£18,000 and £30,000 a QALY" in [series.name for series in chart.series]
+    assert {"£18,000", "£30,000"} <= {series.name for series in chart.series}
 
 
 def test_no_two_of_many_arms_share_a_colour_on_the_plane():

@@ -56,9 +56,9 @@ def test_word_records_what_was_done_and_no_more(tmp_path):
         "A minus B",
         "Monte Carlo",
         "R-hat",
-        "EVPI",
     ):
         assert words in text
+    assert "EVPI" not in text
     assert str(tmp_path) not in text
     few = study(
         Arm("All", np.array([[1.0], [0], [1]]), np.array([[0.0], [0], [1]])), basis=Basis.PATIENTS

@@ -73,7 +73,7 @@ def written_and_read(tmp_path, name, study, settings):
 def assert_same_arms(found, expected):
     assert (found.basis, found.arm_names) == (expected.basis, expected.arm_names)
     for ours, its in zip(found.arms, expected.arms, strict=True):
-        np.testing.assert_equal(vars(ours), vars(its))
+        np.testing.assert_equal(*(vars(arm) | {"row_numbers": None} for arm in (ours, its)))
     assert {name: getattr(found, name) for name in NAMES} == NAMES
 
 

@@ -50,7 +50,7 @@ def _refuse_probabilities(study: Study) -> None:
         raise InputError(
             "Every draw lies between 0 and 1, as probabilities do, so the target should be "
             "expected utility and not a patient.",
-            remedy="To predict a patient from them, give `predict` 1, or in a sheet use "
+            remedy="To predict a patient from them, use `predict`, or in a sheet "
             "PREDICTION_COMPARE. If they really are a patient's outcomes, give `sd_benefit` and "
             "`sd_harm` as 0, or in a sheet multiply one by 100 and divide its weight by 100.",
         )

@@ -95,9 +95,8 @@ def _treatment_effects(analysis: Analysis) -> str:
     said, decimals = [], max(0, terms.utility_decimals(analysis) - 1)
     for result in analysis.increments:
         said.append(sentences.treatment_effect(result, decimals))
-        if (
-            len(analysis.increments) > 1 and not analysis.study.effects
-        ):  # or else the headline has said it
+        # With two arms the headline has said it.
+        if len(analysis.increments) > 1 and not analysis.study.effects:
             said.append(sentences.probability_of_event(result))
     if analysis.study.margins:
         said.append(assumption(analysis))

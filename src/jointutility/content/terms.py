@@ -176,7 +176,8 @@ def precision(analysis: Analysis, scale: Scale) -> int:
             return decimals_for(max(x.model.independent.variance for x in analysis.deciding), 4)
         case Scale.BENEFIT | Scale.HARM:  # increments are small beside totals, so they set it
             name = f"incremental_{scale.name.lower()}"
-            return decimals_for(max(abs(getattr(x, name) or 0) for x in analysis.economics.icers))
+            increments = [abs(getattr(row, name) or 0) for row in analysis.economics.icers]
+            return decimals_for(max(increments, default=0.1))  # margins, which are shares
         case Scale.ICER:
             ratios = [row.icer for row in analysis.economics.icers if row.icer]
             return decimals_for(min(ratios, default=analysis.settings.utility.trade_off))

@@ -164,7 +164,8 @@ def _places(grid: Floats, weights: Floats, side: Side) -> np.ndarray:
     buckets, span = _BUCKETS + len(grid), grid[-1] - grid[0] or 1.0
 
     def bucket(values: Floats) -> np.ndarray:
-        return ((np.clip(values, grid[0], grid[-1]) - grid[0]) / span * buckets).astype(np.intp)
+        shares: Floats = (np.clip(values, grid[0], grid[-1]) - grid[0]) / span
+        return (shares * buckets).astype(np.intp)
 
     in_each = np.bincount(bucket(grid))
     places: np.ndarray = (np.cumsum(in_each) - in_each).take(bucket(weights))
