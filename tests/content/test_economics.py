@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.reference import agrees, data_set
+from support.said import everything_said
 
 import jointutility as ju
 from jointutility.analysis.run import analyse
 from jointutility.analysis.settings import Population, Settings
 from jointutility.analysis.study import Arm, Basis, Parameters, Study
-from jointutility.content.blocks import Figure, Number, Paragraph, ReportTable
-from jointutility.content.outline import SECTIONS, as_data, as_text, exhibits
+from jointutility.content.blocks import Figure, Number, ReportTable
+from jointutility.content.outline import as_data, as_text, exhibits
 from jointutility.content.planes import economic_plane
 from jointutility.documents.reports.pictures import picture
 
@@ -203,20 +204,6 @@ def test_the_first_page_gives_the_icers_that_make_an_arm_the_best():
         opening = text_of(analyse(study(), replace(SETTINGS, wtp=(wtp,)))).split("The arms")[0]
         assert f"The ICER of New against Usual is £{icer:,.0f} a QALY." in opening
     assert "Usual is dominant" in text_of(analyse(study(names=["Poor", "Usual"]), SETTINGS))
-
-
-def everything_said(analysis):
-    for section in SECTIONS:
-        for block in section.blocks(analysis):
-            yield section.title
-            if isinstance(block, Paragraph):
-                yield block.text
-            elif isinstance(block, ReportTable):
-                yield from (block.caption, *block.header, *block.notes)
-                yield from (str(cell) for row in block.rows for cell in row)
-            else:
-                chart = block.chart()
-                yield from (chart.title, chart.alt_text, chart.x.title, chart.y.title)
 
 
 @pytest.mark.parametrize("target", [None, "expected", "patient"])

@@ -115,7 +115,7 @@ def _groups(parameters: Parameters) -> dict[str, list[int]]:
     groups: dict[str, list[int]] = {}
     for at, label in enumerate(parameters.groups or parameters.names):
         groups.setdefault(label, []).append(at)
-    return groups
+    return groups | {label: list(own) for label, own in parameters.further_groups.items()}
 
 
 def _group_sizes(parameters: Parameters) -> dict[str, int]:

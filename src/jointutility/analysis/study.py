@@ -238,6 +238,8 @@ class Parameters:
     names: tuple[str, ...]
     values: Floats  # draws × parameters
     groups: tuple[str, ...] | None = None  # a label each; those that share one are valued together
+    # Groups to value as well, each with the places of its parameters. They may overlap.
+    further_groups: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

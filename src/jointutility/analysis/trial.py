@@ -218,19 +218,25 @@ class Trial(Design):
     @no_overflow()
     def associations(self) -> list[trial.Association]:
         level, found = self._settings.level, []
-        for name, strata in zip(self._names, self.strata, strict=True):
-            groups = list(strata.values())
-            if self.is_yes_no == [True, True]:
-                found.append(trial.odds_ratio(name, list(map(trial.table_of, groups)), level))
+        for at, (name, strata) in enumerate(zip(self._names, self.strata, strict=True)):
+            if self.is_yes_no == [True, True] and not self._arms[at].covariates:
+                tables = list(map(trial.table_of, strata.values()))
+                found.append(trial.odds_ratio(name, tables, level))
             else:
-                found.append(trial.correlation(name, groups, level))
+                found.append(trial.correlation(name, self._correlations(at), level))
         return found
+
+    def _correlations(self, at: int) -> Iterator[tuple[float | None, float]]:
+        """After an adjustment, it is the residuals' correlation that the results rest on."""
+        covariates = len(self._arms[at].covariates)
+        for stratum, patients in self.strata[at].items():
+            model = self._adjusted(at, stratum) if covariates else patients
+            yield model.moments.correlation, patients.effective_size - covariates
 
     @no_overflow()
     def compare_patients(self, effect: Result) -> tuple[PatientChances, PatientChances] | None:
-        are_unlike = (
-            None not in self.shares or self._arms[0].covariates
-        )  # in strata, or at baseline
+        # Patients in different strata, or with different baselines, are not comparable.
+        are_unlike = None not in self.shares or self._arms[0].covariates
         if are_unlike or not self._settings.utility.is_linear:
             return None
         places = map(self._names.index, (effect.name, effect.comparator or ""))

@@ -12,14 +12,15 @@ from jointutility.analysis.run import Analysis
 from jointutility.content import looks, terms
 from jointutility.content.blocks import Axis, Block, Chart, Figure, Paragraph, Part, Section, Series
 from jointutility.content.figures import around
-from jointutility.engine.conventions import Floats
-from jointutility.engine.diagnostics import HIGHEST_R_HAT, LOWEST_ESS, Diagnostics
+from jointutility.engine.conventions import Floats, normal_quantile
+from jointutility.engine.diagnostics import HIGHEST_R_HAT, LOWEST_ESS, Diagnostics, mcse_mean
 from jointutility.text.wording import capitalised
 
 _MOST_TRACED_CHAINS, _MOST_TRACED_DRAWS = 8, 500
 _TRACE_KEYS = "benefit_trace_figure", "harm_trace_figure", "trace_figure"
 _STEPS = 100  # at which the results so far are plotted
 _UNSETTLED = 10  # of those steps, whose values the axis need not hold
+_LIMITS = looks.Look(looks.GUIDE.colour, width=0.75)
 
 
 def _is_sound(found: Diagnostics) -> bool:
@@ -93,35 +94,42 @@ def _settling(analysis: Analysis) -> Iterator[Block]:
     weights = np.ones(len(order)) if shares is None else shares[order]
     totals = weights.cumsum()[counts - 1]
     counts, totals = counts[totals > 0], totals[totals > 0]
-    qalys, cost = (
-        (side.values.sum(axis=0)[order] * weights).cumsum()[counts - 1] / totals
-        for side in (result.rows.benefit, result.rows.harm)
-    )
-    chart = partial(_so_far, analysis, result, counts)
+    drawn = [side.values.sum(axis=0) for side in (result.rows.benefit, result.rows.harm)]
+    qalys, cost = ((side[order] * weights).cumsum()[counts - 1] / totals for side in drawn)
+    chart, chains = partial(_so_far, analysis, result, counts), result.rows_by_chain
+
+    def error(wtp: float) -> float:
+        """Return the Monte Carlo error of the mean net benefit. Weighted draws are given none."""
+        return 0.0 if shares is not None else mcse_mean((wtp * drawn[0] - drawn[1])[chains]) or 0.0
+
     if qalys[-1] * cost[-1] > 0:  # or else one arm dominates
         icers = np.divide(cost, qalys, out=np.full(len(cost), np.nan), where=qalys != 0)
-        yield Figure(
-            "icer_convergence_figure", partial(chart, terms.per_qaly(analysis, "ICER"), icers)
-        )
-    gains = analysis.settings.wtp[0] * qalys - cost
-    label = f"incremental {terms.utility_label(analysis)}"
-    yield Figure("net_benefit_convergence_figure", partial(chart, label, gains))
+        by_delta_method = error(icers[-1]) / abs(qalys[-1])
+        label = terms.per_qaly(analysis, "ICER")
+        yield Figure("icer_convergence_figure", partial(chart, label, icers, by_delta_method))
+    wtp, label = analysis.settings.wtp[0], f"incremental {terms.utility_label(analysis)}"
+    gains = wtp * qalys - cost
+    yield Figure("net_benefit_convergence_figure", partial(chart, label, gains, error(wtp)))
 
 
 def _so_far(
-    analysis: Analysis, result: Result, counts: np.ndarray, label: str, values: Floats
+    analysis: Analysis, result: Result, counts: np.ndarray, label: str, values: Floats, error: float
 ) -> Chart:
     heights = [None if math.isnan(value) else value for value in values.tolist()]
     series = [
         Series("So far", counts.tolist(), heights, looks.JOINT),
         Series("With all the draws", (0, int(counts[-1])), heights[-1:] * 2, looks.GUIDE),
     ]
-    later = values[len(values) * _UNSETTLED // _STEPS :]
+    limits = values[-1] + error * normal_quantile(0.975) * np.array([-1, 1] if error else [])
+    series += [
+        Series("95% Monte Carlo limits", series[1].x, (limit, limit), _LIMITS, in_legend=not at)
+        for at, limit in enumerate(limits.tolist())
+    ]
+    later = np.append(values[len(values) * _UNSETTLED // _STEPS :], limits)
     axes = Axis("Draws", 0, int(counts[-1])), around(capitalised(label), later[~np.isnan(later)])
-    alt_text = (
-        f"The {label} as draws are added: {terms.title_of(analysis, result)}. A line that is "
-        "still moving at the right calls for more draws."
-    )
+    alt_text = f"The {label} as draws are added: {terms.title_of(analysis, result)}."
+    if error:
+        alt_text += " Four times the draws would halve the gap between the limits."
     return Chart("line", "Convergence", *axes, alt_text, series)
 
 

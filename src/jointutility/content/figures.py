@@ -56,6 +56,8 @@ def _distribution(analysis: Analysis, result: Result) -> Chart:
         (way.title(), looks.WAYS[way], model if way == "joint" else model.independent)
         for way in ways
     ]
+    if not terms.shows_both_ways(analysis):
+        curves = [(capitalised(name), looks.JOINT, model)]
     if result.alternatives and terms.shows_both_ways(analysis):
         by_spread = sorted(result.alternatives, key=lambda effect: effect.variance)
         curves += [

@@ -245,7 +245,5 @@ def _record(analysis: Analysis) -> Iterator[Block]:
 
 
 RECORD = Section("Record", Part.APPENDIX, _record, _record_data)
-SECTIONS = [
-    Section("Methods", Part.METHODS, partial(_prose, _methods)),
-    Section("Limits", Part.METHODS, partial(_prose, limits)),
-]
+METHODS = Section("Methods", Part.METHODS, partial(_prose, _methods))
+LIMITS = Section("Limits", Part.METHODS, partial(_prose, limits))

@@ -155,6 +155,7 @@ def _data(analysis: Analysis) -> dict[str, object]:
 # Each part of a report takes its own sections, in this order.
 SECTIONS = (
     Section("Decision", Part.OPENING, _decision, _data),
+    methods.METHODS,
     *inputs.SECTIONS,
     *icers.SECTIONS,
     *comparisons.SECTIONS,
@@ -167,7 +168,7 @@ SECTIONS = (
     *parameters.SECTIONS,
     *comparisons.DEPENDENCE,
     *trial.SECTIONS,
-    *methods.SECTIONS,
+    methods.LIMITS,
     *diagnostics.SECTIONS,
     methods.RECORD,
 )

@@ -9,7 +9,7 @@ from jointutility.analysis.sentences import EVPI_NEEDS
 from jointutility.content import looks, terms
 from jointutility.content.blocks import Axis, Block, Chart, Figure, Paragraph, Part, Section, Series
 from jointutility.declarations import Scale
-from jointutility.text.wording import decimals_for, percent, with_units, written
+from jointutility.text.wording import counted, decimals_for, percent, with_units, written
 
 MOST_SHOWN = 12
 
@@ -56,7 +56,8 @@ def _evppi(analysis: Analysis) -> Iterator[Block]:
     places = [{value.parameter: at for at, value in enumerate(each.values)} for each in found]
     # Those that come highest at any weight, in their order at the first.
     highest = sorted(places[0], key=lambda name: min(at[name] for at in places))[:MOST_SHOWN]
-    shown = [value for value in found[0].values if value.parameter in highest]
+    inputs = analysis.study.parameters.names if analysis.study.parameters else ()
+    shown = [x for x in found[0].values if x.parameter in highest or x.parameter not in inputs]
     decimals = {Scale.UTILITY: decimals_for(max(each.evpi for each in found))}
 
     def entries(weight: int, name: str) -> terms.Row:
@@ -72,8 +73,9 @@ def _evppi(analysis: Analysis) -> Iterator[Block]:
     notes = [
         f"Error is the standard error together with the upward bias. {_MARK_NOTE} The values of "
         "separate parameters do not add up.",
-        *_left_out(len(places[0])),
     ]
+    if others := len(places[0]) - len(shown):
+        notes.append(f"The table leaves out {counted(others, 'parameter')} of less value.")
     yield terms.table("evppi_table", f"{label}{at_price}", rows, notes)
     if bars := {_bar_name(value): value.evppi for value in shown if value.evppi}:
         alt_text = f"The expected value of perfect information on each parameter{at_price}."

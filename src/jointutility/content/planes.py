@@ -1,7 +1,7 @@
 """The planes of harm against benefit: an arm's rows, a trial's effects, and a model's arms."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -71,7 +71,7 @@ def _trial_plane(analysis: Analysis, effects: Sequence[Result]) -> Chart:
     axes = [around(f"Difference in {x}", values) for x, values in zip(names, covered, strict=True)]
     x, y = map(_ends, axes)
     if analysis.settings.wtp and len(analysis.study.benefit_names) == 1:
-        lines, rule = _price_lines(analysis, x, y), "the line of willingness to pay"
+        lines, rule = _price_lines(analysis, x, y, means.values()), "the line of willingness to pay"
     else:
         lines, rule = _threshold_line(weights, 0, x, "No net difference"), "the dashed grey line"
     alt_text = (
@@ -110,10 +110,11 @@ def _threshold_line(weights: Floats, threshold: float, x: Floats, name: str) -> 
     return [_series(name, np.array([x, (weights[0] * x - threshold) / weights[1]]), looks.GUIDE)]
 
 
-def _price_lines(analysis: Analysis, x: Floats, y: Floats) -> list[Series]:
+def _price_lines(analysis: Analysis, x: Floats, y: Floats, means: Iterable[Floats]) -> list[Series]:
     """Each line is named near its upper end, a little lower than any name that is in the way."""
     lines, corner, spans = [], np.array([x[1], y[1]]), np.ptp([x, y], axis=1)
-    places: list[Floats] = []
+    # A price starts at its place, and an arm's name is centred above its mean.
+    places = [mean + spans * _PRICE_ROOM * (-0.5, 0.7) for mean in means]
     for wtp in analysis.economics.weights:
         ends, price = _through_origin(wtp, x, y), terms.price(analysis, wtp)
         lines.append(_series("Willingness to pay", ends, looks.GUIDE))
@@ -186,7 +187,7 @@ def economic_plane(analysis: Analysis) -> Chart:
     axes = [around(*each) for each in zip(titles, np.hstack(covered), strict=True)]
     x, y = map(_ends, axes)
     prices = in_words([terms.price(analysis, wtp) for wtp in economics.weights])
-    lines = _price_lines(analysis, x, y)
+    lines = _price_lines(analysis, x, y, means.values())
     if len(frontier) > 1:
         steps = np.transpose([means[name] for name in frontier])
         lines.append(_series("Frontier", steps, looks.MARKED))

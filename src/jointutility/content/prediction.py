@@ -155,8 +155,9 @@ def _parts(analysis: Analysis, result: Result) -> Iterator[Block]:
     """Split the gap between the independent and the joint variance by where it arises."""
     questions = _questions(analysis, result)
     rows: list[list[str | Number]] = []
+    variances = [ways[Dependence.INDEPENDENT].variance for ways, _ in questions.values()]
+    decimals = decimals_for(min(filter(None, variances), default=0))
     for size, (ways, path) in questions.items():
-        decimals = decimals_for(ways[Dependence.INDEPENDENT].variance, 4)
         joint, conditional, apart = (
             Number(ways[way].variance, decimals, f"{path}.{way}.variance") for way in Dependence
         )
@@ -166,14 +167,15 @@ def _parts(analysis: Analysis, result: Result) -> Iterator[Block]:
     caption = f"Where the dependence lies: {terms.title_of(analysis, result)}"
     key = terms.numbered_key(analysis, result, "dependence_parts", "table")
     yield ReportTable(key, caption, header, rows)
-    yield Paragraph(" ".join(_gap(size, ways) for size, (ways, _) in questions.items()))
+    gaps = " ".join(filter(None, (_gap(size, ways) for size, (ways, _) in questions.items())))
+    yield Paragraph(gaps or "Ignoring dependence would change none of these SDs by as much as 1%.")
 
 
 def _gap(size: float, ways: ThreeWays) -> str:
     joint, conditional, apart = (ways[way] for way in Dependence)
     sd, opening = BothWays(joint.sd, apart.sd), f"For {_name(size).lower()}, ignoring dependence"
     if abs(sd.ratio - 1) < 0.01:
-        return f"{opening} would change the SD by less than 1%."
+        return ""
     said = f"{opening} would {sentences.misstatement('SD', sd)}"
     within = (joint.variance - conditional.variance) / (joint.variance - apart.variance)
     if not 0 <= within <= 1:

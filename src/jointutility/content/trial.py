@@ -147,6 +147,8 @@ def _associations(analysis: Analysis) -> Iterator[Block]:
     notes = [_ASSOCIATION_NOTES[found[0].measure]]
     if analysis.study.strata:
         notes.append("It is measured within the strata, which are pooled by their precision.")
+    if covariates := analysis.study.covariates:
+        notes.append(f"It is what is left after adjusting for {in_words(covariates)}.")
     if any(arm.estimate is None for arm in found):
         notes.append("A dash means that an outcome did not vary, or that the patients are too few.")
     caption = (

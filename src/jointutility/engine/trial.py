@@ -1,7 +1,7 @@
 """A trial's statistics: estimates, their association, the best arm, and single patients."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -115,14 +115,18 @@ def odds_ratio(arm: str, tables: Sequence[Floats], level: float) -> Association:
     return Association("odds ratio", arm, *map(math.exp, limits))
 
 
-def correlation(arm: str, strata: Sequence[Joint], level: float) -> Association:
-    """Return Pearson's correlation over strata, pooling Fisher's z by inverse variance."""
+def correlation(
+    arm: str, strata: Iterable[tuple[float | None, float]], level: float
+) -> Association:
+    """Pool the correlations of strata by the inverse variance of Fisher's z.
+
+    Each comes with its number of patients, less any covariates that it is adjusted for.
+    """
     scores, precisions = [], []
-    for patients in strata:
-        observed = patients.moments.correlation
-        if observed is not None and patients.effective_size > 3:
+    for observed, size in strata:
+        if observed is not None and size > 3:
             scores.append(math.atanh(math.nextafter(observed, 0)))  # finite even at ±1
-            precisions.append(patients.effective_size - 3)
+            precisions.append(size - 3)
     if not scores:
         return Association("correlation", arm, None, None, None)
     limits = _with_limits(float(np.average(scores, weights=precisions)), 1 / sum(precisions), level)

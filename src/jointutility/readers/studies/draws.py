@@ -16,7 +16,7 @@ from jointutility.readers.pairing import ARM, CHAIN, ID, LOG_WEIGHT, STRATUM, Re
 from jointutility.readers.roles import Role, names_strata
 from jointutility.readers.studies.counts import read_counts
 from jointutility.readers.studies.reading import DELETE_OR_KEEP, Reading
-from jointutility.text.wording import counted, listed, quoted, row_list
+from jointutility.text.wording import counted, listed, quoted, row_list, tidy
 
 _CHOOSE_ARMS = "Name the arms to compare with `arms`."
 _UNLIKE = 6  # standard errors between the means of two blocks, which chance does not give
@@ -143,9 +143,10 @@ def _weights(reading: Reading, name: str) -> Floats | None:
 def _parameters(reading: Reading) -> Parameters:
     """In a long table, an input that differs between the arms is one parameter for each."""
     names: list[str] = []
-    groups: list[str] = []
+    groups: dict[str, list[int]] = {tidy(name): [] for name, _ in reading.options.group}
     columns = []
-    for pick, group in reading.parameters.items():
+    for pick, its_groups in reading.parameters.items():
+        start = len(names)
         own = {name: arm.values[pick] for name, arm in reading.arms.items() if pick in arm.values}
         first = next(iter(own.values()))
         if all(np.array_equal(column, first) for column in own.values()):
@@ -154,14 +155,20 @@ def _parameters(reading: Reading) -> Parameters:
         else:
             names += [f"{pick.name} ({arm})" for arm in own]
             columns += own.values()
-        groups += [group or name for name in names[len(groups) :]]
-    if repeated := [quoted(name) for name, times in Counter(names).items() if times > 1]:
+        for group in its_groups:
+            groups[group] += range(start, len(names))
+    uses = Counter([*names, *groups])
+    if repeated := [quoted(name) for name, times in uses.items() if times > 1]:
+        kind = "model input or group" if groups else "model input"
         raise InputError(
-            f"More than one model input is called {listed(repeated)}.",
+            f"More than one {kind} is called {listed(repeated)}.",
             remedy="Rename them, or give `parameters` fewer columns.",
         )
     reading.notes.append(f"The model's inputs are {listed(map(quoted, names), shown=20)}.")
-    return Parameters(tuple(names), np.array(columns).T, None if groups == names else tuple(groups))
+    for group, places in groups.items():
+        members = listed([quoted(names[at]) for at in places], shown=20)
+        reading.notes.append(f"The group {quoted(group)} is {members}.")
+    return Parameters(tuple(names), np.array(columns).T, further_groups=groups)
 
 
 def _keep_treatments(reading: Reading, paired: bool) -> None:

@@ -1,6 +1,7 @@
 """Each arm's columns, and their values: read, checked for gaps, joined and split into arms."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -160,7 +161,7 @@ class Reading:
 
     options: ColumnOptions
     columns: ArmColumns
-    parameters: Mapping[ChosenColumn, str | None]  # each with its group, if it is in one
+    parameters: Mapping[ChosenColumn, set[str]]  # each with the groups that it is in
     covariates: Mapping[str, OutcomeColumns]
     within: Mapping[str, OutcomeColumns]  # by the name of the setting
     parts: Sequence[Records]  # as they were read, one for each block
@@ -286,18 +287,14 @@ def _covariates(
 
 def _parameters(
     contents: Contents, options: ColumnOptions, columns: ArmColumns
-) -> dict[ChosenColumn, str | None]:
+) -> dict[ChosenColumn, set[str]]:
     specs = [*options.parameters, *(spec for _, spec in options.group)]
-    groups: dict[tuple[object, int], str] = {}
+    groups: dict[tuple[object, int], set[str]] = defaultdict(set)
     for name, spec in options.group:
         for pick in choose_parameters([spec], contents, columns.all_picks):
-            if groups.setdefault((pick.block, pick.column), tidy(name)) != tidy(name):
-                raise InputError(
-                    f"The input {quoted(pick.name)} is in two groups.",
-                    remedy="Give `group` each input once, and run again for the other grouping.",
-                )
+            groups[pick.block, pick.column].add(tidy(name))
     chosen = choose_parameters(specs, contents, columns.all_picks)
-    return {pick: groups.get((pick.block, pick.column)) for pick in chosen}
+    return {pick: groups[pick.block, pick.column] for pick in chosen}
 
 
 def _with_arm_column(contents: Contents, by: str | None) -> Contents:

@@ -64,7 +64,7 @@ class ParameterSheets:
         groups.note("Optional. Parameters that you give the same label are valued together.")
         groups.note("The names come from row 1 of the Parameters sheet.")
         groups.skip()
-        labels = list(given.groups or ()) if given else []
+        labels = _group_labels(given) if given else []
         labels += [""] * (MOST_PARAMETERS - len(labels))
         rows: list[list[Content]] = [
             [xl.joined(xl.INDEX(area, 1, column), ""), Cell(label, theme.INPUT)]
@@ -368,3 +368,12 @@ class NativeMoments:
 
 def _only_if(used: Term, label: Term, ours: Term, native: Term) -> tuple[Term, Term, Term]:
     return xl.IF(used, label, ""), xl.IF(used, ours, ""), xl.IF(used, native, "")
+
+
+def _group_labels(parameters: Parameters) -> list[str]:
+    labels = list(parameters.groups or [""] * len(parameters.names))
+    for label, places in parameters.further_groups.items():
+        for at in places:
+            template.refuse("a parameter that is in two groups", labels[at])
+            labels[at] = label
+    return labels
