@@ -96,7 +96,7 @@ def test_the_readme_takes_a_models_sheet_and_a_house_template_to_reports(in_a_co
     house.add_paragraph("{{ icers_table }}")
     house.save("house.docx")
     assert run_readme_commands(reading=["model.xlsx", "treatments.xlsx"]) == 4
-    assert "New is very probably better than Usual" in paragraphs("psa.docx")
+    assert "At £20,000 a QALY, New is best" in paragraphs("psa.docx")
     assert " is best" in paragraphs("submission.docx")
 
 
