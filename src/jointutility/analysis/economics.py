@@ -24,6 +24,7 @@ from jointutility.engine.conventions import Distribution, Floats, calculated, no
 from jointutility.engine.decision import Arms, Decision
 from jointutility.engine.distributions import Joint, Sample
 from jointutility.engine.estimates import Estimates
+from jointutility.engine.pairings import MAX_PAIRS
 from jointutility.engine.plane import (
     Dominance,
     IcerInterval,
@@ -37,6 +38,7 @@ from jointutility.engine.plane import (
 )
 from jointutility.text.wording import with_units, written
 
+_PAIRS_TO_DRAW = 100_000  # so a curve's error is under 0.002, which is less than a line's width
 MOST_ARMS_ON_CURVES = 15  # beyond it, the independent curve may be past the limit on work
 REACH = 2.5  # curves are drawn to this multiple of the weight at which the best arm last changes
 WIDE, WIDE_STEPS = 10, 128  # `wide_curves` run this many times as far, in this many steps
@@ -404,7 +406,8 @@ class Economics:
         top = self._top
         overall = top * np.linspace(0, 1, _STEPS + 1) ** 2
         close = np.linspace(0, self.close_up or min(self._reach, top), _CLOSE_STEPS + 1)
-        return self._curves_at(np.concatenate([overall, close, self._switches, self.weights]), top)
+        weights = np.concatenate([overall, close, self._switches, self.weights])
+        return self._curves_at(weights, top, _PAIRS_TO_DRAW)
 
     @no_overflow()
     def wide_curves(self, highest: float | None) -> Curves:
@@ -416,16 +419,16 @@ class Economics:
         power = math.floor(math.log10(top))
         rounded = [float(f"{x}e{power - at}") for at in range(5, 0, -1) for x in _TWO_FIGURES]
         below = [weight for weight in rounded if weight < top][-(WIDE_STEPS - 1) :]
-        return self._curves_at(np.array([0, *below, top, *self._switches]), top)
+        return self._curves_at(np.array([0, *below, top, *self._switches]), top, MAX_PAIRS)
 
-    def _curves_at(self, weights: Floats, top: float) -> Curves:
+    def _curves_at(self, weights: Floats, top: float, pairs: int) -> Curves:
         grid = np.unique(weights[weights <= top])
         if self.is_trial:
             trials = list(map(self._estimates, grid))
             apart = [[arm.independent for arm in arms] for arms in trials]
             return Curves(grid, _decided(trials), _decided(apart))
         arms = Arms(self.arms)
-        return Curves(grid, arms.joint(grid), arms.independent(grid))
+        return Curves(grid, arms.joint(grid), arms.independent(grid, pairs))
 
     @no_overflow()
     def one_curve(self, multipliers: Floats, vary_harm: bool, independent: bool) -> Decision:

@@ -13,7 +13,7 @@ import numpy as np
 
 from jointutility.engine.conventions import ROUNDING, Distribution, Floats, dot
 from jointutility.engine.distributions import Joint, Outcomes
-from jointutility.engine.pairings import Pairs, chunks, cross
+from jointutility.engine.pairings import MAX_PAIRS, Pairs, chunks, cross
 from jointutility.engine.sums import Side
 from jointutility.errors import NUM, InputError
 
@@ -240,14 +240,20 @@ class Arms:
         rows = np.arange(len(self._arms[0]))
         return self._over(Pairs(rows, rows, self._probabilities, exact=True), np.asarray(grid))
 
-    def independent(self, grid: Sequence[float] | Floats = (1.0,)) -> Decision:
-        """Decide with the benefits cut from the harms. The arms stay paired within each side."""
+    def independent(
+        self, grid: Sequence[float] | Floats = (1.0,), subset: int = MAX_PAIRS
+    ) -> Decision:
+        """Decide with the benefits cut from the harms. The arms stay paired within each side.
+
+        `subset` is the number of pairs to take, where there are too many to take them all.
+        """
         if len(self._arms) == 2:
             return self._two_arms(np.asarray(grid))
         pairs = cross(
             np.array([arm.benefit.points for arm in self._arms]),
             np.array([arm.harm.points for arm in self._arms]),
             self._probabilities,
+            subset,
         )
         decision = self._over(pairs, np.asarray(grid))
         if pairs.exact:

@@ -43,7 +43,9 @@ def chunks(length: int, size: int = CHUNK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
 
 
-def cross(benefit: Floats, harm: Floats, probabilities: Floats | None) -> Pairs:
+def cross(
+    benefit: Floats, harm: Floats, probabilities: Floats | None, subset: int = MAX_PAIRS
+) -> Pairs:
     """List all pairs of distinct rows, or a fixed balanced subset. Sides are variables × rows."""
     (b_rows, b_masses), (h_rows, h_masses) = (
         _distinct(side, probabilities) for side in (benefit, harm)
@@ -61,7 +63,7 @@ def cross(benefit: Floats, harm: Floats, probabilities: Floats | None) -> Pairs:
         b_rows, h_rows = _in_proportion(b_rows, b_masses), _in_proportion(h_rows, h_masses)
     # Two fixed shuffles turn against each other like rings: each turn uses every row once, and
     # no two turns share a pair. Left in order, a row would meet only partners of one size.
-    turns, shuffle = math.ceil(MAX_PAIRS / len(b_rows)), np.random.RandomState(0).permutation
+    turns, shuffle = math.ceil(subset / len(b_rows)), np.random.RandomState(0).permutation
     b_rows, h_rows = shuffle(b_rows), shuffle(h_rows)
     turned = np.concatenate([np.roll(h_rows, turn) for turn in range(turns)])
     return Pairs(np.tile(b_rows, turns), turned, None, exact=False)

@@ -138,3 +138,8 @@ def listed(items: Iterable[object], total: int | None = None, shown: int = SHOWN
     if more > 0:
         words[shown:] = [f"{more:,} more"]
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def writable(text: str) -> str:
+    """Leave out the control characters, which XML cannot hold."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "", text)

@@ -1,7 +1,6 @@
 """What a cell can hold, references to cells, and the values that they store."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from jointutility.declarations import Limits
 from jointutility.documents import theme
 from jointutility.documents.theme import Style
 from jointutility.errors import CellError
+from jointutility.text.wording import writable
 
 if TYPE_CHECKING:
     from jointutility.documents.layout.sheets import Sheet
@@ -23,7 +23,6 @@ SHEET_ROWS = 1_048_576
 
 _LONGEST_TEXT = 32_000
 _LONGEST_LITERAL = 120  # Excel allows 255 units of UTF-16, and a character can take two
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 Rule = Mapping[str, Any]
 
 INPUT_HEADER = ("Input", "Value", "Unit", "Source")
@@ -31,8 +30,8 @@ _LONG = 1_000  # rows, past which it pays to keep a block that has been asked fo
 
 
 def clean(text: str) -> str:
-    """Text without control characters, which XML cannot hold."""
-    text = _UNWRITABLE.sub("", text)[:_LONGEST_TEXT]
+    """Return text that a cell can hold."""
+    text = writable(text)[:_LONGEST_TEXT]
     # XlsxWriter takes a string of this shape for its own markup.
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from jointutility.content.blocks import Chart, Series
 from jointutility.documents import theme
-from jointutility.documents.layout import clean
-from jointutility.text.wording import written
+from jointutility.text.wording import writable, written
 
 INCHES = (6.0, 3.4)
-_ROW_INCHES = 0.42
+_ROW_INCHES, _DOTS_AN_INCH = 0.42, 200
 _CHARACTERS_ACROSS, _CHARACTERS_FOR_A_KEY = 96, 8
 
 # Dollar signs in a header are text, not mathematics.
@@ -33,7 +33,7 @@ def picture(chart: Chart) -> bytes:
     """Draw a chart as a PNG. Its title is left to the caption."""
     with rc_context(_SETTINGS), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # the caption has the name in Word's own fonts
-        figure = Figure((INCHES[0], _height(chart)), layout="constrained")
+        figure = Figure((INCHES[0], _height(chart)), _DOTS_AN_INCH, layout="constrained")
         axes = figure.add_subplot()
         drawn = [_draw(axes, chart, at, series) for at, series in enumerate(chart.series)]
         _set_axes(axes, chart)
@@ -49,7 +49,9 @@ def picture(chart: Chart) -> bytes:
                 if isinstance(handle, PathCollection):  # a cloud's own points are too small to see
                     handle.set(sizes=[24], alpha=1)
         content = io.BytesIO()
-        figure.savefig(content, dpi=200, metadata={"Software": None})
+        # savefig would draw it twice. The document is zipped, so light compression will do.
+        options = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}}
+        FigureCanvasAgg(figure).print_png(content, **options)  # type: ignore[no-untyped-call]
     return content.getvalue()
 
 
@@ -111,7 +113,7 @@ def _draw(axes: Axes, chart: Chart, at: int, series: Series) -> Any:
     if chart.mark(series) == "estimates":
         return axes.scatter(series.x, y, s=28, marker="s", color=look.colour, zorder=3)
     if chart.mark(series) == "text":
-        return axes.text(series.x[0], y[0], clean(series.name), va="center", **_ON_WHITE)
+        return axes.text(series.x[0], y[0], writable(series.name), va="center", **_ON_WHITE)
     if chart.mark(series) == "markers":
         hollow: dict[str, Any] = {"facecolors": "none", "edgecolors": look.colour}
         return axes.scatter(series.x, y, s=24, linewidths=0.8, zorder=3, clip_on=False, **hollow)
@@ -134,7 +136,7 @@ def _draw(axes: Axes, chart: Chart, at: int, series: Series) -> Any:
 
 def _fitted(text: str, width: int, lines: int = 3) -> str:
     """Wrap a name. One that is too long loses its middle, since names often differ at the end."""
-    wrapped = textwrap.wrap(clean(text), width)
+    wrapped = textwrap.wrap(writable(text), width)
     if len(wrapped) <= lines:
         return "\n".join(wrapped)
-    return "\n".join([*wrapped[: lines - 1], f"…{clean(text)[1 - width :]}"])
+    return "\n".join([*wrapped[: lines - 1], f"…{writable(text)[1 - width :]}"])

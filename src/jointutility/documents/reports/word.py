@@ -23,9 +23,9 @@ from jointutility.content import terms
 from jointutility.content.blocks import Block, Chart, Emphasis, Paragraph, Part, ReportTable
 from jointutility.content.outline import sections
 from jointutility.documents import theme
-from jointutility.documents.layout import clean
 from jointutility.documents.reports.pictures import INCHES, picture
 from jointutility.errors import InputError
+from jointutility.text.wording import writable
 
 # Sizes in points, for a document that does not define these styles itself.
 _STYLES = {"Title": 20, "Heading 1": 14, "Heading 2": 12, "Caption": 9}
@@ -141,7 +141,7 @@ def add_table(document: Any, table: ReportTable, style: Any, width: int) -> Any:
         blank = kept_with_next if at + 1 < len(rows) <= _LONGEST_UNBROKEN else free
         filled = deepcopy(blank if at else header)
         for run, entry in zip(list(filled.iter(qn("w:r"))), entries, strict=True):
-            run.text = clean(str(entry))
+            run.text = writable(str(entry))
         grid._tbl.append(filled)
     for blank in blanks:
         grid._tbl.remove(blank)
@@ -151,7 +151,7 @@ def add_table(document: Any, table: ReportTable, style: Any, width: int) -> Any:
 def add_picture(paragraph: Any, chart: Chart, width: int) -> None:
     content = io.BytesIO(picture(chart))
     shape = paragraph.add_run().add_picture(content, min(Inches(INCHES[0]), width))
-    shape._inline.docPr.set("descr", clean(chart.alt_text))
+    shape._inline.docPr.set("descr", writable(chart.alt_text))
 
 
 def add_caption(paragraph: Any, kind: str, number: int, text: str) -> None:
@@ -161,7 +161,7 @@ def add_caption(paragraph: Any, kind: str, number: int, text: str) -> None:
     stored = paragraph.add_run(str(number))._r
     stored.addprevious(field)
     field.append(stored)
-    paragraph.add_run(clean(f". {text}"))
+    paragraph.add_run(writable(f". {text}"))
     paragraph.paragraph_format.keep_with_next = True
 
 
@@ -197,7 +197,7 @@ def _rule(cell: Any, is_header: bool) -> None:
 def submission(analysis: Analysis, style: Path | None) -> bytes:
     document, table_style = house_document(style) if style else (plain_document(), None)
     writer, title = _Writer(document, table_style), terms.report_title(analysis)
-    document.core_properties.title = clean(title)[:255]
+    document.core_properties.title = writable(title)[:255]
     writer.text(title, "Title")
     for part in Part:
         if part is Part.RESULTS:
@@ -223,7 +223,7 @@ class _Writer:
 
     def block(self, block: Block) -> None:
         if isinstance(block, Paragraph):
-            run = self.text("").add_run(clean(block.text))
+            run = self.text("").add_run(writable(block.text))
             if block.emphasis is Emphasis.HEADLINE:
                 run.bold, run.font.size = True, Pt(12)
             elif block.emphasis is Emphasis.WARNING:
@@ -233,14 +233,14 @@ class _Writer:
             add_table(self._document, block, self._table_style, self._width)
             self._after_table = True
             for note in block.notes:
-                self.text("").add_run(clean(note)).font.size = Pt(9)
+                self.text("").add_run(writable(note)).font.size = Pt(9)
         else:
             chart = block.chart()
             self._caption("Figure", chart.alt_text)
             add_picture(self.text(""), chart, self._width)
 
     def text(self, text: str, style: str | None = None) -> Any:
-        paragraph = self._document.add_paragraph(clean(text))
+        paragraph = self._document.add_paragraph(writable(text))
         if style:  # by its id, since python-docx would go through every style for each paragraph
             paragraph._p.style = self._document.styles[style].style_id
         elif self._after_table:

@@ -9,7 +9,6 @@ from typing import Any
 
 from lxml import etree
 
-from jointutility.documents.layout import clean
 from jointutility.documents.office.package import (
     Element,
     Package,
@@ -28,7 +27,7 @@ from jointutility.documents.user_templates.word.markers import (
     shown_in,
 )
 from jointutility.errors import InputError
-from jointutility.text.wording import fold, listed, quoted
+from jointutility.text.wording import fold, listed, quoted, writable
 
 _EMBED = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}embed"
 _EMU_A_TWIP = 635
@@ -64,7 +63,7 @@ class ExhibitWriter:
                 properties.insert(0, self._budget.copy(style))
         paragraph.addprevious(table)
         if exhibit.table.notes:
-            set_text(add_child(run, "t"), clean(" ".join(exhibit.table.notes)))
+            set_text(add_child(run, "t"), writable(" ".join(exhibit.table.notes)))
         else:
             discard_if_blank(paragraph)
 
