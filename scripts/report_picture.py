@@ -1,4 +1,4 @@
-"""Draw the manual's picture of a filled starter: python scripts/report_picture.py
+"""Draw the manual's pictures of reports: python scripts/report_picture.py
 
 Needs LibreOffice Writer and pdftoppm.
 """
@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 
 import jointutility as ju
+from jointutility.content import prediction
+from jointutility.documents.reports.pictures import picture
 
 ROOT = Path(__file__).parents[1]
 # From the title to the foot of the figure, in pixels at this resolution.
@@ -21,5 +23,8 @@ with tempfile.TemporaryDirectory() as folder:
     profile = f"-env:UserInstallation={Path(folder, 'profile').as_uri()}"
     convert = "--headless", "--convert-to", "pdf", "--outdir", folder
     subprocess.run(["soffice", profile, *convert, report], check=True)
-    pages, picture = report.with_suffix(".pdf"), ROOT / "docs/images/report-template"
-    subprocess.run(["pdftoppm", "-png", "-singlefile", *CROP, pages, picture], check=True)
+    pages, image = report.with_suffix(".pdf"), ROOT / "docs/images/report-template"
+    subprocess.run(["pdftoppm", "-png", "-singlefile", *CROP, pages, image], check=True)
+
+spreads = prediction.figure(ju.analyse(study, 10, 4, predict=[1, 100], odds_ratio=4)).chart()
+(ROOT / "docs/images/three-spreads.png").write_bytes(picture(spreads))

@@ -116,8 +116,7 @@ def test_the_columns_of_a_dict_are_paired_as_pandas_would_pair_them():
             ju.decision_compare(benefits, harms, 10, 4)
     # The arms of a long table have rows of their own.
     from_long = {"Old": draws.Old, "New": draws.New.set_axis(range(4, 8))}
-    halved = {arm: values / 2 for arm, values in from_long.items()}
-    assert ju.decision_compare(from_long, halved, 10, 4)["New", "Mean"] == agrees(8 * 0.65)
+    assert ju.decision_compare(from_long, from_long, 10, 4)["New", "Mean"] == agrees(6 * 0.65)
 
 
 def test_a_number_names_an_arm_and_none_leaves_a_default():

@@ -44,3 +44,11 @@ def test_counts_describe_the_patients_observed_and_probabilities_a_future_one():
     assert observed.startswith("Among these patients, the mean net utility is 8,")
     assert "future" not in observed
     assert "Target: a future patient's" in said(Basis.PROBABILITIES, [0, 0.8, 0, 0.2])
+
+
+def test_a_group_of_probabilities_is_questioned_and_other_draws_are_not():
+    shares = np.random.default_rng(0).beta(20, 30, (2, 400))
+    group = Settings((1,), (1,), target="group")
+    (warning,) = analyse(study_of(["All"], *shares), group).warnings
+    assert "predict a group from them" in warning
+    assert not analyse(study_of(["All"], *(100 * shares)), group).warnings

@@ -82,9 +82,8 @@ def test_costs_given_as_the_benefits_are_refused():
     assert found.message.startswith('The benefits start at "Cost A"')
 
 
-def test_one_block_given_twice_is_refused_whatever_its_headers():
+def test_one_block_given_twice_is_found_whatever_its_headers():
     block = alternating("AB", ("Kosten {}", "Nutzen {}"))
-    assert "If the columns alternate" in evaluate("ICER_TABLE", block, block).message
     assert "given twice" in evaluate("DECISION_CHECK", block, block)[1][0]
 
 

@@ -71,7 +71,6 @@ from jointutility import evaluate
 c = [[0.5], [0.6]]
 arms = [["A", "B"], [1.0, 2.0]]
 many = [[0.5]] * 2_000_000
-long = [[["A", "B"], *[row] * 100_000] for row in ([1.0, 2.0], [3.0, 5.0])]
 for call in [
     ("JOINT_UTILITY_VAR", many, many, 1, 1),
     ("JOINT_UTILITY_VAR", [[0.5] * 16_384] * 1_000_000, c, 1, 1),
@@ -80,7 +79,7 @@ for call in [
     ("FOUR_CELL_POSTERIOR", 1, 2, 3, 4, 1e10, 1),
     ("PREDICTIVE_BINARY_DRAWS", c, c, 1, "odds_ratio", 1, 1e12),
     ("DECISION_CURVE", arms, arms, many[:100_000], 1),
-    ("DECISION_CURVE", *long, many[:10_000], 1, "independent"),
+    ("DECISION_CURVE", *[arms[:1] + arms[1:] * 100_000] * 2, many[:10_000], 1, "independent"),
     ("DECISION_COMPARE", *[[[f"Arm {k}" for k in range(51)], [1.0] * 51]] * 2, 1, 1),
     ("DEPENDENCE_CURVE", c, c, 1, 1, many[:100_000]),
     ("FORMULA_UTILITY", c, c, "B+" * 16_000),

@@ -236,8 +236,7 @@ ROWS = np.column_stack([A, B])[:30].tolist()
     ],
 )
 def test_bad_ranges_are_named(parameters, groups, words):
-    harms = [ARMS[0], *[[0.0, 1.0]] * 30]
-    assert words in evaluate("EVPPI", parameters, ARMS, harms, 2, 1, groups).message
+    assert words in evaluate("EVPPI", parameters, ARMS, ARMS, 2, 1, groups).message
 
 
 def test_blank_rows_and_columns_beyond_the_draws_are_ignored():

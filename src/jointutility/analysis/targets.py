@@ -29,10 +29,7 @@ def with_target(study: Study, settings: Settings) -> tuple[Study, Settings]:
     elif settings.predict and study.basis is Basis.DRAWS:
         target, reason = "expected", "A prediction starts from parameters"
     else:
-        is_of_patients = settings.target == "patient" and study.basis is Basis.DRAWS
-        if is_of_patients and not rows_are_outcomes(settings):
-            _refuse_probabilities(study)
-        return study, settings
+        return _with_target_checked(study, settings), settings
     described = replace(settings, target=target)
     if settings.target not in (None, target):
         warning = f"{reason}, so each arm's target is: {described.target_words(study.basis)}."
@@ -40,17 +37,29 @@ def with_target(study: Study, settings: Settings) -> tuple[Study, Settings]:
     return study, described
 
 
-def _refuse_probabilities(study: Study) -> None:
-    """A patient varies far more than the probabilities of that patient's outcomes do."""
+def _with_target_checked(study: Study, settings: Settings) -> Study:
+    """Patients vary far more than the probabilities of their outcomes do."""
+    is_predicted = settings.target in ("patient", "group") and study.basis is Basis.DRAWS
+    if not is_predicted or rows_are_outcomes(settings) or not _may_be_probabilities(study):
+        return study
+    if settings.target == "group":  # whose mean of a yes/no outcome looks the same
+        warning = (
+            "Every draw lies between 0 and 1, and was taken as a future group's own result. If "
+            "they are probabilities, predict a group from them, as it would vary more."
+        )
+        return replace(study, warnings=(*study.warnings, warning))
+    raise InputError(
+        "Every draw lies between 0 and 1, as probabilities do, so the target should be expected "
+        "utility and not a patient.",
+        remedy="To predict a patient from them, use `predict`, or in a sheet PREDICTION_COMPARE. "
+        "If they really are a patient's outcomes, give `sd_benefit` and `sd_harm` as 0, or in a "
+        "sheet multiply one by 100 and divide its weight by 100.",
+    )
+
+
+def _may_be_probabilities(study: Study) -> bool:
     values = np.hstack([arm.outcomes for arm in study.arms])
     varying = values[np.ptp(values, axis=1) > 0]
     if not varying.size or values.min() < 0 or values.max() > 1:
-        return
-    if (varying % 1).any(axis=1).all():  # a yes/no outcome shows that the rows are patients'
-        raise InputError(
-            "Every draw lies between 0 and 1, as probabilities do, so the target should be "
-            "expected utility and not a patient.",
-            remedy="To predict a patient from them, use `predict`, or in a sheet "
-            "PREDICTION_COMPARE. If they really are a patient's outcomes, give `sd_benefit` and "
-            "`sd_harm` as 0, or in a sheet multiply one by 100 and divide its weight by 100.",
-        )
+        return False
+    return bool((varying % 1).any(axis=1).all())  # a yes/no outcome shows that they are patients

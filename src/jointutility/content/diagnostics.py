@@ -30,9 +30,12 @@ def _is_sound(found: Diagnostics) -> bool:
 
 def _diagnostics(analysis: Analysis) -> Iterator[Block]:
     names = *analysis.settings.utility.sides, analysis.settings.utility.name
+    # An arm's own mixing matters for a sampler's chains. The JSON has it in any case.
+    has_chains = any(arm.chains is not None for arm in analysis.study.arms)
+    results = (*analysis.increments, *analysis.arms) if has_chains else analysis.deciding
     found = [
         (f"{result.title}: {name}" if len(analysis.arms) > 1 else capitalised(name), each)
-        for result in (*analysis.increments, *analysis.arms)
+        for result in results
         if result.diagnostics
         for name, each in zip(names, result.diagnostics.values(), strict=True)
     ]
@@ -49,7 +52,7 @@ def _diagnostics(analysis: Analysis) -> Iterator[Block]:
     else:
         yield Paragraph(f"All {names[0]}, {names[1]} and net results have {rule}.")
     result = analysis.featured
-    traceable = analysis.study.arms[0].chains is not None and analysis.settings.with_draws
+    traceable = has_chains and analysis.settings.with_draws
     if analysis.has_several_outcomes:
         sides = [f"weighted {side}" for side in analysis.settings.utility.sides]
     else:

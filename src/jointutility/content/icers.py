@@ -176,7 +176,11 @@ def _intervals(analysis: Analysis, steps: Sequence[IcerStep]) -> ReportTable:
         absent = "–" if interval.lower is None and interval.upper is None else "No limit"
         ends = terms.entries(analysis, interval, f"{path}.{way}.interval", if_none=absent)
         rows.append(row | ends)
-    remarks = [remark for step in steps if (remark := _remark(analysis, step))]
+    concerned: dict[str, list[str]] = {}  # by what is said of them
+    for step in steps:
+        if remark := _remark(analysis, step):
+            concerned.setdefault(remark, []).append(f"{step.name} against {step.comparator}")
+    remarks = [f"{in_words(x)}: {said}" if steps[1:] else said for said, x in concerned.items()]
     caption = terms.per_qaly(analysis, "Uncertainty in the ICER")
     return terms.table("icer_intervals_table", caption, rows, remarks)
 
@@ -193,8 +197,6 @@ def _remark(analysis: Analysis, step: IcerStep) -> str:
         said.append(interval_meaning(joint, wording))
     elif not independent.is_plain and terms.shows_both_ways(analysis):
         said.append(f"Under independence: {interval_meaning(independent, wording)}")
-    if said and len(analysis.economics.icer_steps) > 1:
-        said.insert(0, f"{step.name} against {step.comparator}:")
     return " ".join(said)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from jointutility.analysis.results import Result
 from jointutility.analysis.run import Analysis
+from jointutility.analysis.sentences import spoken
 from jointutility.content import looks, terms
 from jointutility.content.blocks import Axis, Chart, Figure, Series
 from jointutility.content.figures import LABEL_ROOM, MOST_ARMS_DRAWN, around
@@ -26,6 +27,7 @@ ELLIPSE_LOOKS = {
 }
 
 _MOST_POINTS, _MOST_CLOUD_POINTS = 1_000, 1_500
+_MOST_OUTLINED = 3  # arms, since more ellipses would hide the draws
 _TAIL = 0.005  # of an arm's draws, which the axes may leave out at each end
 _PRICE_ROOM = 0.12, 0.07  # for a line's name, as shares of the axes
 _NO_LABEL = "\N{NO-BREAK SPACE}"  # a workbook labels a series that has no name by its value
@@ -166,7 +168,10 @@ def economic_plane(analysis: Analysis) -> Chart:
     means = {name: np.array([row.benefit, row.harm]) - origin for name, row in rows.items()}
     frontier = [name for name, row in rows.items() if row.status is Dominance.FRONTIER]
     others = [name for name in dict.fromkeys([*frontier, *rows]) if name != comparator]
-    drawn = others[:MOST_ARMS_DRAWN]
+    drawn = outlined = others[:MOST_ARMS_DRAWN]
+    if len(drawn) > _MOST_OUTLINED:
+        ranked = (economics.names[at] for at in analysis.ranking)
+        outlined = [next(name for name in ranked if name in drawn)]
 
     clouds: list[Series] = []
     outlines: list[Series] = []
@@ -180,7 +185,8 @@ def economic_plane(analysis: Analysis) -> Chart:
             name, look = economics.names[at], looks.arm_look(colour)
             clouds.append(Series(name, points[0].tolist(), points[1].tolist(), look))
             covered.append(np.quantile(points, [_TAIL, 1 - _TAIL], axis=1).T)
-        outlines += _outlines(analysis, increment, means[economics.names[at]], terms.ways(analysis))
+        if (name := economics.names[at]) in outlined:
+            outlines += _outlines(analysis, increment, means[name], terms.ways(analysis))
     covered += [np.array([each.x, each.y]) for each in outlines]
 
     titles = f"Incremental {terms.qalys(analysis)}", terms.in_units(analysis, "Incremental cost")
@@ -192,10 +198,12 @@ def economic_plane(analysis: Analysis) -> Chart:
         steps = np.transpose([means[name] for name in frontier])
         lines.append(_series("Frontier", steps, looks.MARKED))
     alt_text = (
-        f"The cost-effectiveness plane, with {comparator} at the origin. An arm is better than "
-        f"{comparator} to the right of the line of willingness to pay ({prices} a QALY). The "
+        f"The cost-effectiveness plane, with {spoken(comparator)} at the origin. An arm is better "
+        f"than that to the right of the line of willingness to pay ({prices} a QALY). The "
         "ellipses are those of a normal distribution, and diamonds mark the means."
     )
+    if outlined != drawn:
+        alt_text += f" Only {spoken(outlined[0])} has ellipses."
     if drawn != others:
         alt_text += f" {len(drawn)} of the other {len(others)} arms are drawn, the frontier first."
     if increments:

@@ -33,7 +33,6 @@ _ALTERNATE = (
     "If the columns alternate, select from the first benefit column to the last, and from the "
     "first cost or harm column to the last."
 )
-GIVEN_TWICE = "The benefits and the harms are the same numbers. One was given twice."
 # Whole words for a benefit, then for a harm. They are only ever grounds for refusing.
 _OUTCOME_WORDS = "qalys?|effects?|effectiveness|benefits?|lys?|responses?", "costs?|harms?|aes?"
 _LIMIT = f"The limit is {MAX_ARM_CELLS:,} draws × arms."
@@ -54,24 +53,14 @@ class ArmDraws:
 
     def study(self, most_cells: int = MAX_ARM_CELLS, qaly_weight: float = 1) -> Study:
         """`most_cells` limits draws × arms, and `qaly_weight` multiplies the benefits."""
-        study = self.as_given(most_cells)
-        if is_given_twice(study):
-            raise InputError(f"{GIVEN_TWICE} {_ALTERNATE}")
-        if qaly_weight == 1:
-            return study
-        arms = tuple(replace(arm, benefit=qaly_weight * arm.benefit) for arm in study.arms)
-        return replace(study, arms=arms)
-
-    def as_given(self, most_cells: int) -> Study:
         draws, arms = self.benefits.used_height() - 1, self.benefits.used_width()
         if draws * arms > most_cells:
             limit = f"the limit is {most_cells // arms:,} draws"
             raise InputError(f"With {arms} arms, {limit}. Give fewer.", NUM)
-        return Study(basis=Basis.DRAWS, arms=read_arms(self.benefits, self.harms))
-
-
-def is_given_twice(study: Study) -> bool:
-    return all(np.array_equal(arm.benefit, arm.harm) for arm in study.arms)
+        found = read_arms(self.benefits, self.harms)
+        if qaly_weight != 1:
+            found = tuple(replace(arm, benefit=qaly_weight * arm.benefit) for arm in found)
+        return Study(basis=Basis.DRAWS, arms=found)
 
 
 def read_arms(benefits: Range, harms: Range) -> tuple[Arm, ...]:

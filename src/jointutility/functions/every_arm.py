@@ -17,13 +17,7 @@ from jointutility.engine.plane import IcerInterval
 from jointutility.errors import NUM, InputError
 from jointutility.functions import kinds
 from jointutility.functions.checks import NO_FINDINGS
-from jointutility.functions.decisions import (
-    GIVEN_TWICE,
-    GROUP,
-    ArmDraws,
-    QalyWeight,
-    is_given_twice,
-)
+from jointutility.functions.decisions import GROUP, ArmDraws, QalyWeight
 from jointutility.functions.draws import Chains, sampler_ids
 from jointutility.functions.kinds import ARMS, settings_of
 from jointutility.functions.ranges import Range, columns
@@ -168,10 +162,10 @@ def decision_check(arms: ArmDraws, chains: Chains = None, draw_ids: DrawIds = No
     twice, negated harm, draws that do not vary, and benefits that are also given as the harms. The
     limit is 2 million draws × arms.
     """
-    study = _with_ids(arms.as_given(MOST_CELLS), chains, draw_ids)
+    study = _with_ids(arms.study(MOST_CELLS), chains, draw_ids)
     found = list(inspect_study(study))
     if ask_for_ids := order_warning(analyse(study, Settings((1,), (1,))).deciding):
         found.append(ask_for_ids)
-    if is_given_twice(study):
-        found.insert(0, GIVEN_TWICE)
+    if all(np.array_equal(arm.benefit, arm.harm) for arm in study.arms):
+        found.insert(0, "The benefits and the harms are the same numbers. One was given twice.")
     return Table(("Finding",), [(finding,) for finding in found or [NO_FINDINGS]])

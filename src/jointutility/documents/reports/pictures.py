@@ -33,7 +33,8 @@ def picture(chart: Chart) -> bytes:
     """Draw a chart as a PNG. Its title is left to the caption."""
     with rc_context(_SETTINGS), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # the caption has the name in Word's own fonts
-        figure = Figure((INCHES[0], _height(chart)), _DOTS_AN_INCH, layout="constrained")
+        figure = Figure((INCHES[0], _height(chart)), _DOTS_AN_INCH)
+        canvas, legend_top = FigureCanvasAgg(figure), 0.0
         axes = figure.add_subplot()
         drawn = [_draw(axes, chart, at, series) for at, series in enumerate(chart.series)]
         _set_axes(axes, chart)
@@ -43,15 +44,17 @@ def picture(chart: Chart) -> bytes:
             longest = max(len(line) for name in listed.values() for line in name.split("\n"))
             columns = _CHARACTERS_ACROSS // (longest + _CHARACTERS_FOR_A_KEY)
             legend = figure.legend(
-                listed, listed.values(), loc="outside lower center", ncols=columns, frameon=False
+                listed, listed.values(), loc="lower center", ncols=columns, frameon=False
             )
             for handle in legend.legend_handles:
                 if isinstance(handle, PathCollection):  # a cloud's own points are too small to see
                     handle.set(sizes=[24], alpha=1)
+            legend_top = legend.get_window_extent().y1 / figure.bbox.height
+        # This measures the labels once, where a constrained layout and savefig would do so often.
+        figure.tight_layout(pad=0.5, rect=(0, legend_top, 1, 1))
         content = io.BytesIO()
-        # savefig would draw it twice. The document is zipped, so light compression will do.
         options = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}}
-        FigureCanvasAgg(figure).print_png(content, **options)  # type: ignore[no-untyped-call]
+        canvas.print_png(content, **options)  # type: ignore[no-untyped-call]
     return content.getvalue()
 
 
