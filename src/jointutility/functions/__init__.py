@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401, I001
 from jointutility.functions import core
-from jointutility.functions import prediction
+from jointutility.functions import prediction, future
 from jointutility.functions import decisions
 from jointutility.functions import trials
 from jointutility.functions import effects
