@@ -44,10 +44,10 @@ def prediction_compare(
     ],
     measure: MeasureName,
     patients: Patients,
-    comparator_benefit: Annotated[
+    benefit_comparator: Annotated[
         Range | None, kinds.optional_range("The comparator's benefit, in the same draws.")
     ] = None,
-    comparator_harm: Annotated[
+    harm_comparator: Annotated[
         Range | None, kinds.optional_range("The comparator's harm, in the same draws.")
     ] = None,
     sd_benefit: Annotated[
@@ -69,11 +69,11 @@ def prediction_compare(
     none within a patient. Independent has neither. With a comparator, each result is a difference
     between separate patients on the two arms. A normal outcome needs the measure correlation.
     """
-    if (comparator_benefit is None) != (comparator_harm is None):
-        raise InputError("Give both comparator_benefit and comparator_harm, or neither.")
+    if (benefit_comparator is None) != (harm_comparator is None):
+        raise InputError("Give both benefit_comparator and harm_comparator, or neither.")
     draws = {ONLY_ARM: (benefit, harm)}
-    if comparator_benefit is not None and comparator_harm is not None:
-        draws = {"new": (benefit, harm), "comparator": (comparator_benefit, comparator_harm)}
+    if benefit_comparator is not None and harm_comparator is not None:
+        draws = {"new": (benefit, harm), "comparator": (benefit_comparator, harm_comparator)}
     within = {measure: association, "sd_benefit": sd_benefit, "sd_harm": sd_harm}
     settings = settings_of(weights, threshold=threshold, level=level, predict=(1, patients))
     arms, settings = read_parameters(draws, within, settings)
