@@ -13,6 +13,7 @@ from jointutility.analysis.study import Source, Study
 from jointutility.documents.templates import (
     four_cell,
     paired_draws,
+    prediction,
     treatments,
     trial,
     what_if,
@@ -24,7 +25,7 @@ from jointutility.documents.templates.template import Template, TemplateContents
 from jointutility.errors import InputError
 from jointutility.output import write_file
 
-_FOR_DRAWS = paired_draws.TEMPLATE, treatments.TEMPLATE
+_FOR_DRAWS = paired_draws.TEMPLATE, treatments.TEMPLATE, prediction.TEMPLATE
 _FOR_SUMMARIES = trial.TEMPLATE, four_cell.TEMPLATE, four_cell.CALCULATOR, what_if.TEMPLATE
 TEMPLATES = {each.name: each for each in (*_FOR_DRAWS, *_FOR_SUMMARIES, worked_examples.TEMPLATE)}
 
