@@ -50,6 +50,8 @@ def arguments(function, size, shape):
     fixed = {"w_benefit": WEIGHTS[0], "w_harm": WEIGHTS[1], "draws": float(size)}
     fixed |= dict.fromkeys(["threshold", "points", "probabilities", "benefit_ids", "harm_ids"])
     fixed |= {"correlations": [np.linspace(-1, 1, 11).tolist()]}
+    if function.name == "PREDICTION_COMPARE":
+        given = {"benefit": given["p_benefit"], "harm": given["p_harm"]}
     if function.name == "TRIAL_DRAWS":
         fixed["draws"] = 100.0
     if function.name == "DEPENDENCE_TIPPING":

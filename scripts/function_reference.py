@@ -24,7 +24,7 @@ QUESTIONS = {
         "FOUR_CELL_TRIAL",
     ],
     "What could dependence do, if it is not known?": ["DEPENDENCE_BOUNDS", "TRIAL_BOUNDS"],
-    "What can one future patient expect?": ["PREDICTIVE_BINARY_COMPARE"],
+    "What can a future patient or group expect?": ["PREDICTION_COMPARE"],
     "What if utility is not a weighted difference?": ["FORMULA_UTILITY_COMPARE"],
     "Are the draws pasted properly, and are there enough?": [
         "PAIRED_DRAW_CHECK",
