@@ -76,7 +76,6 @@ class TableModel:
         frame.workings.heading("The table")
         self.total = total = work("Total", xl.SUM(*table))
         self.counted = work("The cells are counts", xl.AND(*(xl.INT(x).equals(x) for x in table)))
-        self._require_a_table(table)
         self._criteria = blocks.criteria(inputs)
         self._write_states()
         frame.workings.heading("Joint")
@@ -105,7 +104,7 @@ class TableModel:
         independent = self._measures("independent", self.independent)
         self.comparison = blocks.plain_comparison(frame, moments, joint, independent)
 
-    def _require_a_table(self, table: Sequence[Term]) -> None:
+    def require_a_table(self, table: Sequence[Term]) -> None:
         allowed = self.frame.work("Rounding allowed in a total of probabilities", _SUM_ROUNDING)
         sums_to_one = (xl.ABS(self.total / whole - 1) <= allowed for whole in (1, 100))
         self.frame.require(
@@ -291,13 +290,43 @@ class OtherAssociations:
         )
 
 
-class Posterior:
-    """What the counts say of patients to come: one future patient, and expected utility."""
+class FuturePatient:
+    """A future patient's table is the mean of the counts' Dirichlet posterior."""
 
     def __init__(self, model: TableModel, table: list[Term]) -> None:
-        self._model, frame, inputs = model, model.frame, model.inputs
+        self._model, frame = model, model.frame
         section(frame, "Future patients, from the posterior of the counts")
-        prior = ask(frame, "Prior count in each cell", PRIOR, "prior", "patients", at_least(0))
+        self.prior = ask(frame, "Prior count in each cell", PRIOR, "prior", "patients", at_least(0))
+        frame.require(
+            "The prior count is a number of 0 or more",
+            xl.AND(xl.ISNUMBER(self.prior), self.prior >= 0),
+            f"Enter a prior count of 0 or more on the Inputs sheet. The usual one is {PRIOR}.",
+        )
+        frame.workings.heading("A future patient: the same workings, with the prior")
+        with_prior = model.column("Count with the prior", [cell + self.prior for cell in table])
+        self._predicted = TableModel(frame, model.inputs, with_prior.entries).comparison
+
+    def show(self) -> None:
+        frame, inputs, counted = self._model.frame, self._model.inputs, self._model.counted
+        heading = xl.joined(inputs.utility_heading, " of a future patient, predicted from counts")
+        rows: list[blocks.Row] = [
+            (ours, [xl.IF(counted, x, NO_RESULT) for x in self._predicted.row(its).entries], number)
+            for its, ours, number in blocks.measures(inputs)
+        ]
+        blocks.table(frame, [heading, *blocks.SIDES], rows).named("prediction")
+        note = xl.IF(
+            counted,
+            "A future patient may have outcomes not seen here, so each cell gains the prior count.",
+            "Probabilities are taken as known, so the table above is already a future patient's.",
+        )
+        frame.results.note(frame.guarded(note))
+
+
+class Posterior:
+    """Expected utility, from the add-in's draws of the counts' posterior."""
+
+    def __init__(self, model: TableModel, table: list[Term], prior: Term) -> None:
+        self._model, frame, inputs = model, model.frame, model.inputs
         seed = ask(frame, "Seed of the posterior draws", 1, "seed", "whole number", any_number())
         sheet = frame.sheet("Posterior", (24, 24, 24), "Posterior draws")
         call = partial(frame.call, when=model.counted)
@@ -305,23 +334,8 @@ class Posterior:
         draws = call("FOUR_CELL_POSTERIOR", *drawn, height=_POSTERIOR_DRAWS + 1, sheet=sheet).result
         settings = inputs.w_benefit, inputs.w_harm, inputs.threshold, inputs.level
         self._expected = call("JOINT_UTILITY_COMPARE", draws[:, 0], draws[:, 1], *settings)
-        frame.workings.heading("A future patient")
-        with_prior = [(cell + prior) / (model.total + len(table) * prior) for cell in table]
-        predicted = model.column("Posterior mean", with_prior).entries
-        self._patient = call("FOUR_CELL_COMPARE", *predicted, *settings)
 
-    def show_patient(self) -> None:
-        frame, inputs = self._model.frame, self._model.inputs
-        heading = xl.joined(inputs.utility_heading, " of a future patient, predicted from counts")
-        blocks.both_ways_table(inputs, heading, self._patient).named("prediction")
-        note = xl.IF(
-            self._model.counted,
-            "A future patient may have outcomes not seen here, so each cell gains the prior count.",
-            "Probabilities are taken as known, so the table above is already a future patient's.",
-        )
-        frame.results.note(frame.guarded(note))
-
-    def show_expected(self) -> None:
+    def show(self) -> None:
         frame, inputs = self._model.frame, self._model.inputs
         heading = xl.joined("Expected ", inputs.utility, ": the mean over all such patients")
         blocks.both_ways_table(inputs, heading, self._expected).named("expected_utility")
@@ -341,14 +355,15 @@ def build(given: TemplateContents | None, *, with_addin: bool = True) -> Book:
     inputs = Inputs(frame, synthetic.FOUR_CELL, given, example_in_use)
     arm = inputs.ask_arm_name()
     model = TableModel(frame, inputs, table)
+    model.require_a_table(table)
     sds = model.comparison.row("SD")[0, :2]
     rule = PlainRule(frame, inputs, model.joint.tails, model.independent.tails, sds)
     tipping = tipping_correlation(model, rule)
-    others, posterior = OtherAssociations(model), None
+    others, patient, posterior = OtherAssociations(model), FuturePatient(model, table), None
     if with_addin:
         _cross_check(model, table)
         verdict = _addins_verdict(model, table)
-        posterior = Posterior(model, table)
+        posterior = Posterior(model, table, patient.prior)
         frame.require_calls()
     else:
         verdict = plain_verdict(model, rule, tipping)
@@ -366,8 +381,7 @@ def build(given: TemplateContents | None, *, with_addin: bool = True) -> Book:
     blocks.open_with(inputs, described, instruction, verdict.headline, figures, verdict.status)
     whose = xl.IF(observed, " of the patients observed", " of a patient")
     blocks.side_by_side(frame, inputs, model.comparison, whose)
-    if posterior:
-        posterior.show_patient()
+    patient.show()
     frame.results.skip()
     charts.place(frame.results, _state_chart(model), _association_chart(model, rule), rows=18)
     frame.results.note(
@@ -379,7 +393,7 @@ def build(given: TemplateContents | None, *, with_addin: bool = True) -> Book:
     _show_states(model)
     blocks.variance_split(frame, model.comparison)
     if posterior:
-        posterior.show_expected()
+        posterior.show()
     return frame.book
 
 
@@ -473,7 +487,21 @@ def read(saved: SavedTemplate, contents: TemplateContents) -> TemplateContents:
     arm = Arm.of_cells(saved.answer("arm_name") or ONLY_ARM, np.array(given))
     basis = Basis.PATIENTS if arm.count else Basis.PROBABILITIES
     contents = template.with_study(contents, basis=basis, arms=(arm,))
+    if arm.count:
+        contents = _with_prediction(saved, contents)
     return template.with_settings(contents, target="patient", are_increments=False)
+
+
+def _with_prediction(saved: SavedTemplate, contents: TemplateContents) -> TemplateContents:
+    """Counts describe the patients observed, so a report sets a future patient beside them."""
+    prior = saved.number("prior", kinds.number("", 0)) if saved.text("prior") else PRIOR
+    if prior != PRIOR:
+        warning = (
+            f"The prediction here adds {PRIOR} to each count. The template adds {prior:g}, so its "
+            "prediction differs."
+        )
+        contents = template.with_study(contents, warnings=(warning,))
+    return template.with_settings(contents, predict=(1,))
 
 
 TEMPLATE = Template(NAME, TITLE, build, select, read)
