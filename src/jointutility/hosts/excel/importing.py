@@ -1,11 +1,14 @@
 """The questions that turn an analyst's files into a study and its settings."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from jointutility.analysis.prediction import SDS, check_prediction, patients_of
 from jointutility.analysis.settings import TARGETS, Settings, Target, Utility
 from jointutility.analysis.study import Basis, Study
+from jointutility.documents.templates import prediction
 from jointutility.errors import InputError
 from jointutility.functions import kinds
 from jointutility.functions.ranges import Range
@@ -38,6 +41,10 @@ _OFFERS: dict[str, dict[str, object]] = {
 }
 _OTHER_COLUMNS = "Choose other columns"
 _ONE_GROUP = "None: the rows are all one group"
+_TARGET = "What do the values describe? For a probabilistic sensitivity analysis, choose 1."
+_TARGETS = {words.format(utility=Utility.name): target for target, words in TARGETS.items()}
+_PREDICT = "Parameters, from which to predict a future patient and a group"
+_UNRELATED = {"odds_ratio": 1, "correlation": 0}
 
 
 def confirmed_study(files: Sequence[Path]) -> Steps[Study]:
@@ -166,27 +173,77 @@ def chosen_settings(study: Study) -> Steps[Settings]:
     elif study.basis is Basis.DRAWS:
         question = "Are the values increments: a new treatment minus its comparator?"
         given["are_increments"] = yield from dialogue.confirm(question)
-    if not study.basis.is_observed:
-        given["target"] = yield from chosen_target()
-    return Settings(**given)
+    if study.basis.is_observed:
+        return Settings(**given)
+    may_predict = study.basis is Basis.DRAWS and not given.get("are_increments")
+    choice = yield from dialogue.choose(
+        _TARGET, [*_TARGETS, _PREDICT] if may_predict else list(_TARGETS)
+    )
+    if choice == _PREDICT:
+        return (yield from _with_prediction(study, Settings(**given)))
+    return Settings(**given, target=_TARGETS[choice])
 
 
 def chosen_target() -> Steps[Target]:
-    targets = {words.format(utility=Utility.name): target for target, words in TARGETS.items()}
-    question = "What do the values describe? For a probabilistic sensitivity analysis, choose 1."
-    return targets[(yield from dialogue.choose(question, list(targets)))]
+    return _TARGETS[(yield from dialogue.choose(_TARGET, list(_TARGETS)))]
+
+
+def _with_prediction(study: Study, settings: Settings) -> Steps[Settings]:
+    """Ask what draws of the parameters do not show: how a patient's outcomes vary about them."""
+    question = "How many patients are in the future group, on each arm?"
+    group = yield from _number(question, kinds.within(prediction.GROUP_SIZES))
+    settings = replace(settings, predict=(1, int(group)))
+    check_prediction(study, settings)
+    sds: dict[str, Any] = {}
+    for at, outcome in enumerate(map(quoted, study.outcome_names)):
+        sides = [arm.outcomes[at] for arm in study.arms]
+        could_be = all(side.min() >= 0 and side.max() <= 1 for side in sides)
+        question = f"Is {outcome} the probability of a yes/no outcome? Press No if it is a mean."
+        if not (could_be and (yield from dialogue.confirm(question))):
+            question = f"{outcome} is taken as a normal outcome. What is its SD among patients?"
+            sds[SDS[at]] = yield from _number(question, kinds.number("", 0))
+    return (yield from _with_association(study, replace(settings, **sds), is_yes_no=not sds))
+
+
+def _with_association(study: Study, settings: Settings, is_yes_no: bool) -> Steps[Settings]:
+    """Ask until the answer is one that every draw can attain."""
+    measures = {prediction.MEASURES[name]: name for name in _UNRELATED}
+    while True:
+        words = "correlation"
+        if is_yes_no:
+            question = "How will you say how benefit and harm go together within a patient?"
+            words = yield from dialogue.choose(question, list(measures))
+        question = (
+            f"What is the {words} of benefit with harm within a patient? The draws do not show "
+            f"it. If the two are unrelated, it is {_UNRELATED[measures[words]]}."
+        )
+        answer: dict[str, Any] = {measures[words]: (yield from _number(question, kinds.number("")))}
+        try:
+            chosen = replace(settings, **answer)
+            for arm in study.arms:
+                patients_of(arm, study, chosen)
+        except InputError as error:
+            yield from dialogue.warn(error.cause)
+        else:
+            return chosen
 
 
 def _weight(question: str) -> Steps[tuple[float]]:
+    return ((yield from _number(question, kinds.number("", 0))),)
+
+
+def _number(question: str, kind: kinds.Kind) -> Steps[float]:
     while True:
         answer = yield from dialogue.ask(f"{question} Type it without thousands separators.")
         try:
-            return (kinds.number("", 0).decode(Range.of("The answer", answer)),)
+            return float(kind.decode(Range.of("The answer", answer)))
         except InputError as error:
             yield from dialogue.warn(error.cause)
 
 
-def template_for(study: Study) -> str:
+def template_for(study: Study, settings: Settings) -> str:
+    if settings.predict:
+        return prediction.NAME
     if len(study.arm_names) > 1:
         return "trial" if study.basis in (Basis.PATIENTS, Basis.MARGINS) else "treatments"
     if study.basis is not Basis.DRAWS and _is_yes_no(study):
