@@ -61,7 +61,7 @@ def _open_in_template(files: list[Path], made_from: str = "") -> Steps[None]:
     """What no template can hold, such as a trial's costs, is offered as a report."""
     study = yield from importing.confirmed_study(files)
     settings = yield from importing.chosen_settings(study)
-    name = importing.template_for(study)
+    name = importing.template_for(study, settings)
     with scratch_folder() as folder:
         try:
             write_template(name, folder / f"{name}.xlsx", study=study, settings=settings)
