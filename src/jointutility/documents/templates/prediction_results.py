@@ -65,8 +65,8 @@ class PredictionResults:
         inputs, frame, sheet = self._inputs, self._frame, self._frame.results
         above = xl.IFERROR(xl.joined("probability above ", inputs.threshold), "probability")
         figures: dict[Operand, blocks.Formatted] = {
-            xl.joined(name, ": ", above): (probability, theme.PERCENT)
-            for name, probability in zip(self._names, self._figures("Probability"), strict=True)
+            xl.joined(f"{question}: ", above): (probability, theme.PERCENT)
+            for question, probability in zip(QUESTIONS, self._figures("Probability"), strict=True)
         }
         used = xl.joined("Draws used: ", xl.FIXED(self._call.entry("Draws", "Joint"), 0), ".")
         described = blocks.sentences(self._compared.described, frame.guarded(used))
@@ -83,7 +83,7 @@ class PredictionResults:
         self._side_by_side(Dependence.CONDITIONAL)
         self._side_by_side(Dependence.INDEPENDENT)
         sheet.note(
-            "Means and variances are exact, as is all else for one patient with yes/no outcomes."
+            "Patients' means and variances are exact, as is all else for one yes/no patient."
         )
         sheet.note(
             f"Other intervals and probabilities of patients come from {SIMULATIONS:,} simulations "
@@ -159,9 +159,15 @@ class PredictionResults:
             self._row("Added by dependence between the draws", between, formats),
             self._row("Added by dependence within a patient", within, formats),
             self._row("Variance, joint", joint, formats),
-            self._row("Ignoring dependence would change the SD by", changes, [_SIGNED_PERCENT] * 3),
             self._row(
-                "Share of that which arises within a patient", shares, [theme.WHOLE_PERCENT] * 3
+                "Ignoring dependence would change the SD by",
+                changes,
+                [_SIGNED_PERCENT] * len(changes),
+            ),
+            self._row(
+                "Share of that which arises within a patient",
+                shares,
+                [theme.WHOLE_PERCENT] * len(shares),
             ),
         ]
         frame.results.skip()
