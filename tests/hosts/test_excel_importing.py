@@ -230,3 +230,26 @@ def test_a_bad_cell_in_a_selection_is_named_by_its_own_address(tmp_path):
 def test_a_selection_that_cannot_be_paired_is_refused(tmp_path, blocks):
     with pytest.raises(InputError, match="Select the columns"):
         write_selection(tmp_path / "model.xlsx", "PSA", blocks)
+
+
+PARAMETERS = "draw,response,ae\n1,0.6,0.1\n2,0.7,0.2\n3,0.5,0.05\n4,0.8,0.25\n"
+
+
+def test_parameters_open_the_prediction_template_once_the_association_is_possible(analyst):
+    impossible = "correlation", "0.9", None
+    patients = "4", "30", YES, YES, *impossible, "odds ratio", "2.5"
+    analyst.imports(PARAMETERS, YES, *WEIGHTS, NO, *patients)
+    assert any("not attainable" in text for text in analyst.shown)
+    study, settings = analyst.filling("prediction")
+    assert values(study.arms[0].harm) == [0.1, 0.2, 0.05, 0.25]
+    assert (settings.predict, settings.odds_ratio, settings.correlation) == ((1, 30), 2.5, None)
+
+
+def test_a_mean_that_is_no_probability_needs_an_sd_and_a_correlation(analyst):
+    answers = YES, *WEIGHTS, NO, "4", "30", NO, "0.3", "250"
+    analyst.imports(INCREMENTS, *answers)
+    assert "correlation of benefit with harm" in analyst.shown[-1]
+    assert analyst.opened is None
+    analyst.imports(INCREMENTS, *answers, "-0.2")
+    _, settings = analyst.filling("prediction")
+    assert (settings.sd_benefit, settings.sd_harm, settings.correlation) == (0.3, 250, -0.2)
