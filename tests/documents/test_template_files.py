@@ -152,6 +152,7 @@ def draws(arms=("A", "B"), rows=5, harm=None, comparator=None, settings=(), **ot
         ("treatments", draws(paired=False), "not paired"),
         ("treatments", draws(comparator="C"), 'no arm "C"'),
         ("treatments", draws(["A", "a"]), "twice"),
+        ("treatments", draws(settings={"w_benefit": (), "w_harm": (), "formula": "B"}), "formula"),
         ("four-cell", draws("A"), "1 or 0"),
         ("what-if", draws(), "only means and SDs"),
         ("worked-examples", draws(), "holds no data"),

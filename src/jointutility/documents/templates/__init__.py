@@ -70,6 +70,8 @@ def _selected(template: Template, contents: TemplateContents, arm: str | None) -
     sides = [side for each in study.arms for side in (each.benefit, each.harm)]
     weights = settings.w_benefit + settings.w_harm
     refuse("several benefits or harms", len(weights) > 2 or any(x.shape[1] > 1 for x in sides))
+    # Elsewhere the formula would be lost, and leave weights of 1 in its place.
+    refuse("a utility formula", settings.formula and template is not prediction.TEMPLATE)
     if not all(np.isfinite(side).all() for side in sides):
         raise InputError("A template cannot hold missing or infinite values.")
     return template.select(TemplateContents(study, with_weights(settings, study)), arm)
