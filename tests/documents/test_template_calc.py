@@ -15,7 +15,7 @@ from jointutility.documents.templates import TEMPLATES, write_template
 from jointutility.errors import CellError
 
 FILLABLE = [name for name, each in TEMPLATES.items() if each.needs_addin and each.read]
-VERDICTS = re.compile("VERDICT_TABLE|DECISION_RESULTS")
+VERDICTS = re.compile("VERDICT_TABLE|DECISION_RESULTS|PREDICTION_COMPARE")
 
 
 @pytest.fixture(scope="module")
@@ -331,7 +331,9 @@ def test_a_call_that_fails_never_reads_as_a_finding(calc, blank, name):
             book.clear(f"Workings!{cells}")
             book.set_array_formula(f"Workings!{cells}", "=NA()")
         assert book.get("overall_check").startswith("Problem")
-        assert (book.get("status"), book.get("conclusion")[:10]) == ("–", "No results")
+        assert book.get("conclusion").startswith("No results")
+        if name != "prediction":  # which has three questions, and no one status
+            assert book.get("status") == "–"
 
 
 def test_draw_numbers_are_not_taken_for_the_benefit(paired):

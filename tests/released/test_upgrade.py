@@ -84,7 +84,8 @@ def test_keeps_the_data_and_every_input(fixture, out):
         assert added <= {"weight_is_wtp", "measure", "confidence", "discount_rate", "your_weights"}
     else:
         assert upgraded.left_behind == upgraded.changed == ()
-        assert after.keys() == before.keys()
+        added = {("prior", 0, 0)} if "calculator" in fixture else set()
+        assert after.keys() == before.keys() | added
     assert {key: after[key] for key in before} == before
     assert cell(openpyxl.load_workbook(out), "template_format").value == FORMAT_VERSION
 
