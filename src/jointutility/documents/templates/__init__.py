@@ -13,6 +13,7 @@ from jointutility.analysis.study import Source, Study
 from jointutility.documents.templates import (
     four_cell,
     paired_draws,
+    prediction,
     treatments,
     trial,
     what_if,
@@ -24,7 +25,7 @@ from jointutility.documents.templates.template import Template, TemplateContents
 from jointutility.errors import InputError
 from jointutility.output import write_file
 
-_FOR_DRAWS = paired_draws.TEMPLATE, treatments.TEMPLATE
+_FOR_DRAWS = paired_draws.TEMPLATE, treatments.TEMPLATE, prediction.TEMPLATE
 _FOR_SUMMARIES = trial.TEMPLATE, four_cell.TEMPLATE, four_cell.CALCULATOR, what_if.TEMPLATE
 TEMPLATES = {each.name: each for each in (*_FOR_DRAWS, *_FOR_SUMMARIES, worked_examples.TEMPLATE)}
 
@@ -69,6 +70,8 @@ def _selected(template: Template, contents: TemplateContents, arm: str | None) -
     sides = [side for each in study.arms for side in (each.benefit, each.harm)]
     weights = settings.w_benefit + settings.w_harm
     refuse("several benefits or harms", len(weights) > 2 or any(x.shape[1] > 1 for x in sides))
+    # Elsewhere the formula would be lost, and leave weights of 1 in its place.
+    refuse("a utility formula", settings.formula and template is not prediction.TEMPLATE)
     if not all(np.isfinite(side).all() for side in sides):
         raise InputError("A template cannot hold missing or infinite values.")
     return template.select(TemplateContents(study, with_weights(settings, study)), arm)
