@@ -164,3 +164,34 @@ def test_refuses_other_files(tmp_path):
             read_template(tmp_path / name)
     with pytest.raises(InputError, match="Cannot read"):
         read_template(tmp_path / "absent.xlsx")
+
+
+@pytest.mark.parametrize("name", ["treatments", "paired-draws", "prediction"])
+@pytest.mark.parametrize(
+    "further",
+    [
+        {"formula": "10*B - 4*H - 3*B*H", "w_benefit": (), "w_harm": ()},
+        {"predict": (1, 30), "odds_ratio": 2},
+        {"odds_ratio": 2},
+        {"qaly_weight": 1.2, "wtp": (2e4,), "w_benefit": (), "w_harm": ()},
+        {"highest_wtp": 5e4, "wtp": (2e4,), "w_benefit": (), "w_harm": ()},
+        {"joint_only": True},
+    ],
+)
+def test_no_template_drops_a_setting(tmp_path, name, further):
+    study = study_of(["A", "B"], *np.random.default_rng(0).beta(20, 30, (2, 50, 2)))
+    settings, setting = replace(Settings((10,), (4,)), **further), next(iter(further))
+    try:
+        found = written_and_read(tmp_path, name, study, settings).settings
+    except InputError:
+        assert not list(tmp_path.iterdir())
+    else:
+        assert getattr(found, setting) == further[setting]
+
+
+def test_no_template_drops_an_adjustment(tmp_path):
+    benefit, harm, baseline = np.random.default_rng(0).integers(2, size=(3, 40, 2))
+    study = study_of(["A", "B"], benefit, harm, basis=Basis.PATIENTS)
+    arms = tuple(replace(x, covariates={"u": baseline[:, at]}) for at, x in enumerate(study.arms))
+    with pytest.raises(InputError, match="cannot hold an adjustment"):
+        written_and_read(tmp_path, "trial", replace(study, arms=arms), Settings((10,), (4,)))

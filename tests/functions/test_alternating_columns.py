@@ -68,7 +68,8 @@ def test_every_other_selection_of_as_many_columns_is_refused_with_the_way(style)
     block = alternating("ABCD", style)
     for width, first, second in product(range(2, 9), range(7), range(7)):
         is_whole_arms = abs(first - second) == 1 and width % 2 and min(first, second) % 2 == 0
-        if max(first, second) + width > 8 or is_whole_arms:
+        is_given_twice = first == second and width == 2  # which DECISION_CHECK finds
+        if max(first, second) + width > 8 or is_whole_arms or is_given_twice:
             continue
         ranges = part(block, first, first + width), part(block, second, second + width)
         found = evaluate("ICER_TABLE", *ranges)

@@ -164,5 +164,7 @@ def parts(path):
 
 
 def without_evpi(headline):
-    """A report's headline adds the EVPI to its list, where a template may have no table of it."""
+    """A headline gives the EVPI only beside a table of it, and a report's opens with the price."""
+    headline = re.sub(r"^At \S+ a QALY, ", "", headline)
+    headline = re.sub(r"would \w+ the EVPI .*?\. |changes the uncertainty for .*?\. ", "", headline)
     return re.sub(r" and \w+ the EVPI (by \d+%|\S+-fold)", "", headline).replace(", ", " and ")

@@ -80,7 +80,7 @@ def check_prediction(study: Study, settings: Settings) -> None:
     if settings.are_increments or not all(arm.outcomes.any() for arm in study.arms):
         raise InputError(
             "A prediction needs each arm's own parameters, and increments do not give them.",
-            remedy="Give the columns of both arms, or leave out `predict`.",
+            remedy="Give the columns of both arms.",
         )
     if settings.formula is not None and set(SDS) & set(names):
         raise InputError(
@@ -131,7 +131,12 @@ def _measure(within: Mapping[str, Floats]) -> str:
     sds = [within[name] for name in SDS if name in within]
     if not measures and any(not sd.any() for sd in sds):  # a constant goes with nothing
         return "correlation"
-    if len(measures) != 1:
+    if len(measures) > 1:
+        raise InputError(
+            "The association within a patient was given in more than one way.",
+            remedy=f"Give only one of {_ASSOCIATIONS}.",
+        )
+    if not measures:
         raise InputError(
             "A prediction needs one measure of how benefit and harm go together within a patient. "
             "Draws of the parameters do not show it, and independence is never assumed.",
@@ -218,6 +223,6 @@ def _expected(prediction: Prediction, result: Result) -> ThreeWays:
     if result.basis is Basis.DRAWS and result.joint:
         known = {Dependence.JOINT: result.joint, Dependence.INDEPENDENT: result.independent}
     return {
-        way: known.get(way) or prediction.exactly(summarise(prediction.expected(way), *rule), way)
+        way: prediction.exactly(known.get(way) or summarise(prediction.expected(way), *rule), way)
         for way in Dependence
     }

@@ -216,7 +216,8 @@ def _which(results: Sequence[Result], concerned: Sequence[Result]) -> str:
     if len(concerned) == 1 or len(names) <= _LONGEST_LIST:
         return names
     kind = "comparisons" if results[0].comparator else "arms"
-    return f"{len(concerned)} of the {len(results)} {kind}"
+    share = "all" if len(concerned) == len(results) else f"{len(concerned)} of the"
+    return f"{share} {len(results)} {kind}"
 
 
 def _chance_association(findings: Sequence[Result]) -> str:

@@ -139,6 +139,11 @@ def _meanings(analysis: Analysis) -> str:
         "Expected utility asks how good a treatment is on average, and is uncertain only because "
         "the parameters are. It is the one to choose a treatment by."
     ]
+    if analysis.study.basis is not Basis.DRAWS:
+        said.append(
+            "Here it comes from the posterior of the counts, which allows for outcomes that none "
+            "of these patients had, so it differs from the observed mean."
+        )
     if max(analysis.settings.predict) > 1:
         said.append("A group's mean asks what a future trial or clinic of that size would see.")
     if 1 in analysis.settings.predict:
@@ -239,7 +244,7 @@ def _methods(analysis: Analysis) -> Iterator[Block]:
     else:
         said = [
             "Each arm's counts gave a Dirichlet posterior, with half a patient added to each of "
-            "the four cells. So a predicted mean differs a little from the observed one."
+            "the four cells. So a predicted mean differs from the observed one."
         ]
     for name in names:
         value = getattr(settings, name)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from jointutility.analysis.prediction import check_prediction
 from jointutility.analysis.settings import Settings, with_weights
 from jointutility.analysis.study import Source, Study
 from jointutility.documents.templates import (
@@ -29,6 +30,14 @@ _FOR_DRAWS = paired_draws.TEMPLATE, treatments.TEMPLATE, prediction.TEMPLATE
 _FOR_SUMMARIES = trial.TEMPLATE, four_cell.TEMPLATE, four_cell.CALCULATOR, what_if.TEMPLATE
 TEMPLATES = {each.name: each for each in (*_FOR_DRAWS, *_FOR_SUMMARIES, worked_examples.TEMPLATE)}
 
+# A template that cannot hold one of these refuses it, or it would answer another question.
+_FURTHER_SETTINGS = {
+    "formula": "a utility formula",
+    "predict": "this prediction",
+    "qaly_weight": "a severity weight",
+    "highest_wtp": "curves that end at a chosen willingness to pay",
+    "joint_only": "the joint results alone",
+}
 _EXAMPLE = "The template has not been filled in, so these results are for its synthetic example."
 
 
@@ -70,8 +79,11 @@ def _selected(template: Template, contents: TemplateContents, arm: str | None) -
     sides = [side for each in study.arms for side in (each.benefit, each.harm)]
     weights = settings.w_benefit + settings.w_harm
     refuse("several benefits or harms", len(weights) > 2 or any(x.shape[1] > 1 for x in sides))
-    # Elsewhere the formula would be lost, and leave weights of 1 in its place.
-    refuse("a utility formula", settings.formula and template is not prediction.TEMPLATE)
+    refuse("an adjustment for covariates", study.covariates)
+    for name, words in _FURTHER_SETTINGS.items():
+        refuse(words, getattr(settings, name) and name not in template.holds)
+    if "predict" not in template.holds:
+        check_prediction(study, settings)  # which refuses a patient's settings that have no use
     if not all(np.isfinite(side).all() for side in sides):
         raise InputError("A template cannot hold missing or infinite values.")
     return template.select(TemplateContents(study, with_weights(settings, study)), arm)

@@ -104,11 +104,6 @@ class Inputs:
         self._ask_decision_rule()
         if weighs_qalys:
             self._ask_qaly_weight()
-        elif self._settings.qaly_weight not in (None, 1):
-            raise InputError(
-                "This template cannot hold a severity weight.",
-                remedy="Use the treatments template, or leave out `qaly_weight`.",
-            )
         self._ask_names(unnamed or ("Benefit", "Harm"))
         cost = xl.IF(self.is_wtp, "", xl.joined(self.written(self.w_harm), " × "))
         gain = xl.joined(self.written(self.w_benefit), " × ", self.benefit)

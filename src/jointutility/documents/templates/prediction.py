@@ -346,4 +346,4 @@ def _cross_check(inputs: Inputs, call: Call, sides: Sequence[Term], both: Term) 
     frame.cross_check("Mean, conditionally independent", ours, means[0] - means[1], size)
 
 
-TEMPLATE = Template(NAME, TITLE, build, select, read)
+TEMPLATE = Template(NAME, TITLE, build, select, read, holds=("formula", "predict"))

@@ -29,6 +29,7 @@ class Template:
     # Adds the data to what every template holds: the settings, and the outcomes' names and units.
     read: Callable[[SavedTemplate, TemplateContents], TemplateContents] | None = None
     needs_addin: bool = True
+    holds: tuple[str, ...] = ()  # which of the settings that most templates have no place for
 
 
 def refuse(obstacle: str, is_present: object) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from jointutility.analysis.run import Analysis, analyse
 from jointutility.analysis.settings import Population, Settings
-from jointutility.analysis.study import Parameters, Study
+from jointutility.analysis.study import Arm, Parameters, Study
 from jointutility.content.blocks import Chart, Figure, ReportTable
 from jointutility.content.comparisons import exhibits_of
 from jointutility.content.effects import effects_table
@@ -33,7 +33,7 @@ COMMON = (
     *("evpi.joint", "evpi.independent", "settings.wtp"),
     *("overview", "icers_table", "increments_table", "wtp_table", "evpi_table", "evppi_table"),
     *("effects_table", "record_table", "overview_figure", "cost_effectiveness_plane_figure"),
-    *("acceptability_figure", "weight_figure"),
+    *("acceptability_figure", "weight_figure", "prediction_table", "prediction_figure"),
 )
 
 
@@ -181,7 +181,7 @@ def _merged(first: Any, second: Any) -> Any:
 
 
 def _examples() -> Iterator[Analysis]:
-    """Yield a cost-effectiveness model with its parameters, a trial, and stated means and SDs."""
+    """Yield a model with its parameters, a trial, stated means and a prediction."""
     from jointutility.documents.templates import synthetic
 
     study, settings = synthetic.four_arms()
@@ -199,3 +199,9 @@ def _examples() -> Iterator[Analysis]:
     yield analyse(Study.of_margins(trial), Settings((6,), (8,)))
 
     yield analyse(*synthetic.WHAT_IF)
+
+    study, _ = synthetic.two_arms()
+    chains = np.repeat([1, 2], 100)  # too short to pass the diagnostics
+    arms = (Arm(x.name, x.benefit[:200], x.harm[:200], chains=chains) for x in study.arms)
+    predicted = Settings(formula="10*B - 4*H - 3*B*H", predict=(1,), odds_ratio=4)
+    yield analyse(replace(study, arms=tuple(arms)), predicted)

@@ -71,6 +71,8 @@ _ECONOMIC = f"""{_SUMMARY}
 [State the population, the comparators, the perspective and the time horizon.]
 # Cost-effectiveness
 Table icers_table
+Table pairwise_icers_table
+Table outcome_intervals_table
 {_comparisons("net monetary benefit", "round")}
 Figure cost_effectiveness_plane_figure
 Table icer_intervals_table
@@ -90,6 +92,8 @@ Table inputs_table
 Table effect.table
 {{% endfor %}}{{% endif %}}
 {_comparisons("net utility", "significant(3)")}
+Table prediction_table
+Figure prediction_figure
 Figure weight_figure
 Table patients_table
 {_DEPENDENCE}

@@ -80,4 +80,4 @@ def build(given: TemplateContents | None) -> Book:
     return frame.book
 
 
-TEMPLATE = Template(NAME, TITLE, build, select, read)
+TEMPLATE = Template(NAME, TITLE, build, select, read, holds=("qaly_weight", "highest_wtp"))
