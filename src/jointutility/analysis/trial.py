@@ -230,7 +230,7 @@ class Trial(Design):
         """After an adjustment, it is the residuals' correlation that the results rest on."""
         covariates = len(self._arms[at].covariates)
         for stratum, patients in self.strata[at].items():
-            model = self._adjusted(at, stratum) if covariates else patients
+            model = self.adjusted(at, stratum) if covariates else patients
             yield model.moments.correlation, patients.effective_size - covariates
 
     @no_overflow()
@@ -272,7 +272,7 @@ class Trial(Design):
             designs.check_size(self._names[arm], stratum, size)
         shares, formula = list(self.shares.values()), self._settings.formula
         if self._arms[arm].covariates:
-            return standardised([self._adjusted(arm, key) for key in self.shares], shares)
+            return standardised([self.adjusted(arm, key) for key in self.shares], shares)
         each = [trial.patient_estimates(strata[key], self.is_yes_no) for key in self.shares]
         outcomes = standardised(each, shares)
         if formula is None:
@@ -280,7 +280,7 @@ class Trial(Design):
         models = [nonlinear.formula_models(formula, [strata[x]], FROM_ONE)[0] for x in self.shares]
         return nonlinear.formula_estimates(formula, models, shares, outcomes, self.is_yes_no)
 
-    def _adjusted(self, at: int, stratum: Stratum) -> Estimates:
+    def adjusted(self, at: int, stratum: Stratum) -> Estimates:
         """Estimate an arm's means at the mean covariates of all the patients in the stratum."""
         arms = [_in_stratum(arm, stratum) for arm in self._arms]
         covariates = [np.column_stack(list(arm.covariates.values())) for arm in arms]
