@@ -118,6 +118,39 @@ def test_a_small_stratum_is_refused_in_a_workbook_and_leaves_no_trace_in_word(tm
     assert leaked(tmp_path, analysis, ".docx", secrets) == 0
 
 
+def with_columns(source, field, name, columns):
+    arms = (replace(x, **{field: {name: own}}) for x, own in zip(source.arms, columns, strict=True))
+    return replace(source, arms=tuple(arms))
+
+
+@pytest.mark.parametrize("kind", ["adjusted", "predicted", "formula", "formula for a trial"])
+def test_no_covariate_column_of_sds_or_formulas_utility_is_left(tmp_path, kind):
+    values = np.random.default_rng(9).normal(5, 1, (2, 3, 41, 1))
+    source, secrets, settings = patients(values[:, :2]), values[:, 2, :, 0], {}
+    if kind in ("predicted", "formula"):
+        arms = tuple(replace(arm, chains=np.ones(41)) for arm in source.arms)
+        source = replace(source, basis=Basis.DRAWS, paired=True, arms=arms)
+    if kind == "adjusted":
+        source = with_columns(source, "covariates", "baseline", secrets)
+    elif kind == "predicted":
+        source = with_columns(source, "within", "sd_benefit", secrets)
+        settings = {"predict": (1,), "sd_harm": 1.0, "correlation": 0.5}
+    else:
+        settings = {"formula": "B*H", "w_benefit": (), "w_harm": ()}
+        # As with weights, a limit of parameter draws may be one draw's utility.
+        secrets, settings["level"] = values[:, 0] * values[:, 1], 0.93
+    secrets = np.append(secrets, values[:, :2])
+    assert leaked(tmp_path, analysed(source, **settings), ".xlsx", secrets) == secrets.size
+    assert leaked(tmp_path, analysed(source, **settings, with_draws=False), ".xlsx", secrets) == 0
+
+
+def test_a_covariate_that_picks_out_one_patient_is_refused(tmp_path):
+    source = patients(np.random.default_rng(9).normal(5, 1, (2, 2, 41, 1)))
+    source = with_columns(source, "covariates", "diabetes", np.eye(41)[:2])
+    with pytest.raises(InputError, match=r"covariates.*single out one patient"):
+        written(tmp_path, analysed(source, with_draws=False))
+
+
 def test_only_a_four_cell_table_keeps_its_counts(tmp_path):
     def sheets(name):
         return openpyxl.load_workbook(written(tmp_path, analysed(name, with_draws=False)))

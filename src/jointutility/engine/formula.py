@@ -198,12 +198,18 @@ def own_rows(count: int, probabilities: Floats | None = None) -> Pairs:
     return Pairs(rows, rows, None if probabilities is None else probabilities[rows], exact=True)
 
 
+def outcome_names(benefits: int, harms: int) -> list[str]:
+    """Return B and H, numbered on a side that has several outcomes."""
+    return [
+        f"{letter}{number}" if count > 1 else letter
+        for letter, count in (("B", benefits), ("H", harms))
+        for number in range(1, count + 1)
+    ]
+
+
 def _run(text: str, benefit: Floats, harm: Floats, pairs: Pairs) -> _Term:
-    outcomes = {
-        f"{letter}{number}" if len(side) > 1 else letter: (values, rows)
-        for letter, side, rows in (("B", benefit, pairs.benefit), ("H", harm, pairs.harm))
-        for number, values in enumerate(side, 1)
-    }
+    columns = [(x, pairs.benefit) for x in benefit] + [(x, pairs.harm) for x in harm]
+    outcomes = dict(zip(outcome_names(len(benefit), len(harm)), columns, strict=True))
     steps = parse(text, outcomes)
     _check_work(steps, len(pairs))
     used = {name: outcomes[name] for name in steps if isinstance(name, str)}

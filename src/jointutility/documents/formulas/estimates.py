@@ -32,7 +32,7 @@ def of_patients(observed: Moments, patients: Term, is_yes_no: Sequence[bool]) ->
     def covariance(pair: Pair, means: list[Term]) -> Term:
         a, b = pair
         if a == b and is_yes_no[a]:
-            return _share_variance(means[a], patients)
+            return share_variance(means[a], patients)
         return observed.covariances[pair] / (patients - 1)
 
     return MomentFormulas(observed.means, covariance)
@@ -52,17 +52,21 @@ class MarginCells(NamedTuple):
 
     def moments(self, both_share: Term | None) -> MomentFormulas:
         means, covariance = [self.benefit_share, self.harm_share], None
-        variances = list(map(_share_variance, means, [self.patients, self.safety_patients]))
+        variances = list(map(share_variance, means, [self.patients, self.safety_patients]))
         if both_share is not None:
             larger = xl.MAX(self.patients, self.safety_patients)
             covariance = (both_share - self.benefit_share * self.harm_share) / (larger - 1)
         return MomentFormulas.of_two(means, variances, covariance)
 
 
-def _share_variance(p: Term, n: Term) -> Term:
+def share_variance(p: Term, n: Term) -> Term:
+    return (p * (1 - p) * n / (n - 1) + allowance(p, n)) / n
+
+
+def allowance(p: Term, n: Term) -> Term:
     """With q in place of p, a count of 0 is not certainty."""
     q = (p * n + 0.5) / (n + 1)
-    return (p * (1 - p) * n / (n - 1) + q * (1 - q) - p * (1 - p)) / n
+    return q * (1 - q) - p * (1 - p)
 
 
 class Group(NamedTuple):

@@ -89,6 +89,7 @@ class MomentFormulas:
     means: Sequence[Term | float]
     covariance: Callable[[Pair, list[Term]], Term | float]
     has_joint: bool = True  # or else no covariance of a benefit with a harm is known
+    has_independent: bool = True  # which a formula's utility, taken as one outcome, has not
 
     @classmethod
     def of_two(
@@ -141,7 +142,8 @@ class Moments:
             self.covariances[a, b], self.variance_terms[a, b] = write(label, covariance, factor)
         terms = list(self.variance_terms.values())
         self._terms = {"joint": _span(terms)} if formulas.has_joint else {}
-        self._terms["independent"] = _span(terms[: len(within)])
+        if formulas.has_independent:
+            self._terms["independent"] = _span(terms[: len(within)])
         self.variances = {side: xl.MAX(0, xl.SUM(cells)) for side, cells in self._terms.items()}
 
     def variance_or_0(self, side: str, criteria: Criteria) -> Term:
@@ -257,9 +259,15 @@ class NormalUtility:
 
 
 def both_at_odds_ratio(sheet: Sheet, p_benefit: Term, p_harm: Term, odds_ratio: Term) -> Term:
-    """Return the probability of both outcomes, which is a root of Plackett's quadratic."""
+    return plackett_root(partial(xl.step, sheet), p_benefit, p_harm, odds_ratio)
+
+
+def plackett_root(
+    write: Callable[[str, Term], Term], p_benefit: Term, p_harm: Term, odds_ratio: Term
+) -> Term:
+    """Return the probability of both outcomes. `write` gives a step a cell of its own."""
     label = "Middle term of Plackett's quadratic"
-    middle = xl.step(sheet, label, 1 + (p_benefit + p_harm) * (odds_ratio - 1))
+    middle = write(label, 1 + (p_benefit + p_harm) * (odds_ratio - 1))
     root = xl.SQRT(xl.MAX(0, middle**2 - 4 * odds_ratio * (odds_ratio - 1) * p_benefit * p_harm))
     # Of the root's two forms, this takes the one that does not subtract nearly equal numbers.
     usual = 2 * odds_ratio * p_benefit * p_harm / (middle + root)

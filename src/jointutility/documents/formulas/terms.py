@@ -129,6 +129,11 @@ def one_if(condition: Term) -> Term:
     return -negated
 
 
+def as_number(operand: Term) -> Term:
+    """Turn a comparison into 1 or 0, and leave any other term as it is."""
+    return one_if(operand) if operand.binding == _COMPARISON else operand
+
+
 def total(parts: Sequence[Term]) -> Term:
     """Add with plus signs, which work cell by cell on ranges as SUM does not."""
     return reduce(operator.add, parts)

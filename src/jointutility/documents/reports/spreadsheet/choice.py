@@ -1,29 +1,25 @@
-"""Formulas for the choice among arms: the best on average, the best in each draw, and ICERs."""
+"""Formulas for the choice among arms: the best on average, and the best in each draw."""
 
 from jointutility.analysis import sentences
+from jointutility.analysis.results import FormulaResult
 from jointutility.analysis.run import Analysis
 from jointutility.content import terms
 from jointutility.documents import formulas as xl
 from jointutility.documents import theme
 from jointutility.documents.layout import Cell, Content, Sheet
-from jointutility.documents.reports.spreadsheet.inputs import STALE, Guards, InputCells
+from jointutility.documents.reports.spreadsheet.inputs import InputCells
 from jointutility.documents.reports.spreadsheet.rows import Held, LongColumns, RowCells
 from jointutility.documents.reports.spreadsheet.workings import Formulas
 
 _TIE = "A smaller lead is a tie"
-_ICER_COLUMNS = {
-    "harm": "Mean cost",
-    "benefit": "Mean QALYs",
-    "incremental_harm": "Incremental cost",
-    "incremental_benefit": "Incremental QALYs",
-    "icer": "ICER",
-}
 
 
 def write_best_arm(
     sheet: Sheet, analysis: Analysis, inputs: InputCells, formulas: Formulas
 ) -> xl.Term | None:
     """Returns a sentence that names the arm with the highest mean, or those that share it."""
+    if any(terms.mean_path(analysis, arm) not in formulas for arm in analysis.arms):
+        return None
     means = _competing_means(analysis, formulas)
     if len(means) < 2:
         return None
@@ -59,6 +55,8 @@ def _competing_means(analysis: Analysis, formulas: Formulas) -> dict[str, xl.Ter
 
 def is_in_each_draw(analysis: Analysis) -> bool:
     """Only with a willingness to pay does a report take one arm's draws for increments."""
+    if isinstance(analysis.featured, FormulaResult):
+        return bool(analysis.increments)
     return analysis.economics.has_choice and bool(analysis.increments or analysis.settings.wtp)
 
 
@@ -102,6 +100,8 @@ def _tie_margin(
     sheet: Sheet, analysis: Analysis, inputs: InputCells, arms: list[RowCells]
 ) -> xl.Term:
     """Write the rounding error of two utilities."""
+    if errors := [x.model.tolerance.max() for x in analysis.arms if isinstance(x, FormulaResult)]:
+        return xl.step(sheet, f"{_TIE} (stored)", 2 * float(max(errors)), theme.SCIENTIFIC)
     sizes = []
     for at, label in enumerate(terms.outcome_labels(analysis)):
         columns = [arm.outcomes[at] for arm in arms]
@@ -114,7 +114,7 @@ def _information(sheet: Sheet, analysis: Analysis, smallest_loss: xl.Term) -> Fo
     def row(label: str, content: xl.Term | float) -> xl.Term:
         return xl.cells(sheet.row([label, None, content])[0, 2])
 
-    if not analysis.economics.may_value_information:
+    if not (analysis.has_evpi or analysis.economics.may_value_information):
         return {}
     formulas = {"evpi.joint": row("EVPI: the smallest expected loss", smallest_loss)}
     if population := analysis.settings.population:
@@ -122,57 +122,3 @@ def _information(sheet: Sheet, analysis: Analysis, smallest_loss: xl.Term) -> Fo
         total = patients * formulas["evpi.joint"]
         formulas["population_evpi.joint"] = row("Population EVPI", total)
     return formulas
-
-
-def write_icers(sheet: Sheet, analysis: Analysis, formulas: Formulas, guards: Guards) -> Formulas:
-    """The frontier is as analysed, so the steps along it hold only while the data do."""
-    economics, settings = analysis.economics, analysis.settings
-    if len(economics.names) < 2:
-        return {}
-    sheet.heading("ICERs")
-    rows = [[row.arm, *[None] * len(_ICER_COLUMNS)] for row in economics.icers]
-    body = sheet.table(["Arm", *_ICER_COLUMNS.values()], rows)
-    found: Formulas = {}
-
-    def put(at: int, field: str, formula: xl.Term) -> xl.Term:
-        cell = xl.cells(sheet.put(body[at, 1 + list(_ICER_COLUMNS).index(field)], formula))
-        found[f"icers[{at}].{field}"] = cell
-        return cell
-
-    def mean(arm: str, side: str, kinds: int) -> xl.Term:
-        """Several kinds of cost, or of QALYs, add up."""
-        fields = [f"{side}_means[{kind}]" for kind in range(kinds)]
-        return xl.total([_of_arm(analysis, formulas, arm, field) for field in fields])
-
-    costs, qalys = {}, {}
-    for at, row in enumerate(economics.icers):
-        costs[row.arm] = put(at, "harm", mean(row.arm, "harm", len(settings.w_harm)))
-        qalys[row.arm] = put(at, "benefit", mean(row.arm, "benefit", len(settings.w_benefit)))
-        if row.comparator is None:
-            continue
-        more_cost = costs[row.arm] - costs[row.comparator]
-        more_qalys = qalys[row.arm] - qalys[row.comparator]
-        put(at, "incremental_harm", xl.IF(guards.data_unchanged, more_cost, STALE))
-        put(at, "incremental_benefit", xl.IF(guards.data_unchanged, more_qalys, STALE))
-        if row.icer is not None:
-            put(at, "icer", xl.IF(guards.data_unchanged, more_cost / more_qalys, STALE))
-    return found
-
-
-def at_first_price(analysis: Analysis, formulas: Formulas) -> Formulas:
-    """The input is the first willingness to pay, so these are other paths to the same figures."""
-    # Independence leaves a mean as it is, and margins alone have no joint one.
-    means = {
-        f"decision[{at}].mean": _of_arm(analysis, formulas, name, "independent.mean")
-        for at, name in enumerate(analysis.economics.names)
-    }
-    return {f"by_wtp[0].{path}": cell for path, cell in (formulas | means).items()}
-
-
-def _of_arm(analysis: Analysis, formulas: Formulas, name: str, field: str) -> xl.Term:
-    """An implied comparator stands before the arms, and all its figures are 0."""
-    economics = analysis.economics
-    at = economics.names.index(name)
-    if economics.implies_comparator:
-        at -= 1
-    return formulas[f"arms[{at}].{field}"] if at >= 0 else xl.term(0.0)

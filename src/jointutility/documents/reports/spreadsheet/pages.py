@@ -20,15 +20,15 @@ from jointutility.content.blocks import (
 from jointutility.content.choice import evpi_table
 from jointutility.content.methods import RECORD
 from jointutility.content.outline import sections
-from jointutility.declarations import WAYS
 from jointutility.documents import formulas as xl
 from jointutility.documents import theme
 from jointutility.documents.charts import place
+from jointutility.documents.formulas.models import Weights
 from jointutility.documents.layout import Cell, Content, Sheet
 from jointutility.documents.reports.spreadsheet.inputs import STALE, Guards, InputCells, as_typed
 from jointutility.documents.reports.spreadsheet.workings import Formulas
 from jointutility.errors import InputError
-from jointutility.text.wording import capitalised, exact
+from jointutility.text.wording import exact
 
 Label = str | xl.Term
 
@@ -39,9 +39,14 @@ WORDS = replace(theme.BODY, align="left", indent=1)  # clear of any figure to th
 _STALE_WORDS = f"{STALE}: the text as analysed is on the sheet Stored."
 _SAME_FIGURE = 1e-6  # the share by which rounding may part a formula from the analysis
 
-# Stored values are taken to depend on every input, except in these tables and fields.
-_OF_THE_DATA_ALONE = {"inputs_table", "icers_table", "quadrants_table"}
-_AT_ANY_PRICE = {"icer_intervals_table"}
+# Stored values are taken to depend on every input, except in these exhibits and fields.
+_OF_THE_DATA_ALONE = {"inputs_table", "correlations_table", "baseline_table"}
+_OF_THE_DATA_ALONE |= {"icers_table", "pairwise_icers_table", "quadrants_table"}
+_CURVES = {"acceptability_figure", "acceptability_close_up_figure", "evpi_figure"}
+_AT_ANY_PRICE = {"icer_intervals_table", "outcome_intervals_table", "icer_convergence_figure"}
+_AT_ANY_PRICE |= _CURVES
+# The words in these columns say what a row is, and no change alters that.
+_ROW_NAMES = {"Arm", "Outcome", "Pairing", "Dependence", "Analysis"}
 _AT_A_LATER_PRICE = re.compile(r"by_wtp\[[1-9]")
 Page = list[tuple[str, list[Block]]]  # a sheet's sections, each under its title
 
@@ -80,10 +85,12 @@ def quotations(
     yield of_input(r"\.[Pp]robability\b", inputs.threshold)
     percent = xl.joined(100 * inputs.level, "%")
     yield Quotation(r"\.(lower|upper)$", terms.level_label(analysis), percent)
-    for at, weight in enumerate(inputs.signed_weights):
-        yield of_input(rf"\.outcomes\[{at}\]", weight)
-    if analysis.settings.wtp:
-        yield of_input(r"^by_wtp\[0\]", inputs.w_benefit[0])
+    w_benefit = inputs.w_benefit
+    if inputs.wtp is not None:
+        w_benefit = [inputs.wtp] * len(w_benefit)  # without the severity weight
+        yield of_input(r"^by_wtp\[0\]", inputs.wtp)
+    for at, weight in enumerate(Weights(w_benefit, inputs.w_harm).signed_weights):
+        yield of_input(rf"^effects.*\.outcomes\[{at}\]", weight)
     for size in dict.fromkeys(result.size for result in (*analysis.arms, *analysis.increments)):
         yield Quotation("", size, xl.IF(data_unchanged, size, "data edited"))
 
@@ -96,12 +103,10 @@ class Display:
     formulas: Formulas
     guards: Guards
 
-    def words(
-        self, text: str, otherwise: xl.Operand = _STALE_WORDS, table: ReportTable | None = None
-    ) -> xl.Term:
-        """Show a sentence, or a note on a table, for as long as it holds."""
+    def words(self, text: str, otherwise: xl.Operand = _STALE_WORDS, key: str = "") -> xl.Term:
+        """Show a sentence, or the note on an exhibit with this key, for as long as it holds."""
         kept = xl.cells(self.stored.paragraph(text))
-        return xl.IF(self._guard(table.key if table else ""), kept, otherwise)
+        return xl.IF(self._guard(key), kept, otherwise)
 
     def warning(self, text: str) -> xl.Term:
         """No change hides a warning, though one may have put the matter right."""
@@ -121,7 +126,7 @@ class Display:
         rows = []
         for row in table.rows:
             kept = xl.cells(self.stored.row(_row_as_analysed(row))).entries
-            shown = [self._entry(table, *pair) for pair in zip(row, kept, strict=True)]
+            shown = [self._entry(table, *x) for x in zip(table.header, row, kept, strict=True)]
             if isinstance(row[0], str):
                 shown[0] = self._label(row[0], kept[0], row)
             rows.append(shown)
@@ -135,9 +140,12 @@ class Display:
             return self.guards.others_unchanged
         return self.guards.all_unchanged
 
-    def _entry(self, table: ReportTable, entry: str | Number, kept: xl.Term) -> Content:
+    def _entry(
+        self, table: ReportTable, heading: str, entry: str | Number, kept: xl.Term
+    ) -> Content:
         if isinstance(entry, str):
-            words = entry if entry in self._names else xl.IF(self._guard(table.key), kept, STALE)
+            is_name = heading in _ROW_NAMES or entry in self._names
+            words = entry if is_name else xl.IF(self._guard(table.key), kept, STALE)
             return Cell(words, WORDS)
         if (formula := self._formula_for(entry)) is not None:
             shown = xl.IF(self.guards.formulas_hold, formula, STALE)
@@ -182,7 +190,7 @@ class Display:
         """No input changes these texts."""
         titles = [result.title for result in self.analysis.with_verdicts]
         arms = [*self.analysis.study.arm_names, *self.analysis.economics.names]
-        return {"", *map(capitalised, WAYS), *titles, *arms}
+        return {"", *titles, *arms}
 
 
 def aligned(table: ReportTable, header: Sequence[Label]) -> list[Content]:
@@ -293,7 +301,7 @@ class PageWriter:
             _say(sheet, self.display.words(block.text), theme.TEXT)
 
     def _headline(self, sheet: Sheet, text: str) -> None:
-        stale = f"{STALE}: the verdict on dependence was for the inputs as analysed."
+        stale = f"{STALE}: the rest of the verdict was for the inputs as analysed."
         after_a_change = xl.term(stale)
         if self.best_arm is not None:
             holds = self.display.guards.formulas_hold
@@ -312,14 +320,21 @@ class PageWriter:
         for column in range(1, body.width):
             sheet.highlight(body[:, column], {STALE: _STALE_LOOK})
         for note in table.notes:
-            _say(sheet, self.display.words(note, table=table), theme.NOTE)
+            _say(sheet, self.display.words(note, key=table.key), theme.NOTE)
 
     def _figure(self, sheet: Sheet, figure: Figure) -> None:
         """The caption stands above the chart, so that a reader learns first that it is stale."""
         chart = figure.chart()
         stale = f"{STALE}: the chart below is for the inputs as analysed."
         sheet.skip()
-        caption = sheet.paragraph(self.display.words(chart.alt_text, stale), theme.NOTE)
+        words = self.display.words(chart.alt_text, stale, figure.key)
+        if figure.key in _CURVES:
+            moved = " The upright line stays where it was analysed."
+            guards = self.display.guards
+            is_moved = xl.AND(guards.others_unchanged, xl.NOT(guards.all_unchanged))
+            words = xl.joined(words, xl.IF(is_moved, moved, ""))
+        lines = 1 + len(chart.alt_text) // _FIRST_WIDTH + (figure.key in _CURVES)
+        caption = sheet.paragraph(words, theme.NOTE, lines=lines)
         sheet.highlight(caption, {f"{STALE}:": theme.BAD})
         place(sheet, chart, rows=_CHART_ROWS, columns=_CHART_COLUMNS)
 

@@ -1,24 +1,32 @@
 """The sheets Tables, Draws and Sorted: every row that was analysed, as formulas see it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from jointutility.analysis.designs import FEWEST_PATIENTS, Stratum
+from jointutility.analysis.prediction import SDS
 from jointutility.analysis.privacy import hides_states, refuse_readable_patients
 from jointutility.analysis.run import Analysis
 from jointutility.analysis.study import Arm, Basis
-from jointutility.analysis.trial import Trial
+from jointutility.analysis.trial import Trial, yes_no_outcomes
 from jointutility.content import terms
+from jointutility.declarations import PROBABILITY
 from jointutility.documents import formulas as xl
 from jointutility.documents import theme
-from jointutility.documents.formulas import models
+from jointutility.documents.formulas import models, patients
 from jointutility.documents.formulas.models import Criteria, Measures, MomentFormulas, Pair, Rows
 from jointutility.documents.layout import SHEET_ROWS, Content, Sheet, at_least
-from jointutility.documents.reports.spreadsheet.inputs import InputCells, Watch
+from jointutility.documents.reports.spreadsheet.inputs import (
+    WITHIN_WORDS,
+    InputCells,
+    Watch,
+    is_within,
+    limits_of,
+)
 from jointutility.engine.conventions import ROUNDING, Floats, centre, covariance
 from jointutility.engine.distributions import Joint
 from jointutility.engine.sums import Marginal
@@ -34,6 +42,8 @@ _WIDTH = 16
 _DECIMALS = 9  # to which probabilities must add up
 _FIRST_ROWS = 3  # the title, the overall check and the header
 _FURTHER_COLUMNS = 2  # for the best arm in each draw
+_STEPS_TO_BOTH = 2  # columns, from an odds ratio
+_PRINTED_ROUNDING = 2e-5  # by which a sampler's six digits may take a probability below 0
 _BELOW_ALL = -1e307  # so that a search always finds a row
 
 
@@ -52,7 +62,7 @@ class StateColumns:
 
     counts: xl.Term
     cumulative: xl.Term
-    independent_probability: xl.Term  # for each state's benefit, over every state's harm
+    independent_probability: xl.Term | None  # for each state's benefit, over every state's harm
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,24 +71,28 @@ class RowCells(Rows):
     sizes: Sequence[xl.Term] = ()  # for an increment: the size of the numbers behind each outcome
     states: StateColumns | None = None
     sorted_copy: SortedCopy | None = None
+    within: patients.Within = field(default_factory=dict)  # to predict: columns, or inputs
+    # For a trial under a formula: the utility with a yes/no outcome reversed, by its place.
+    flipped: Mapping[int, xl.Term] = field(default_factory=dict)
 
     @property
     def count(self) -> xl.Term:
         return xl.ROWS(self.utility)  # which is cells, where an increment's outcomes are not
 
-    def joint_measures(self, criteria: Criteria) -> Measures:
-        """The interval of weighted draws has no formula."""
-        found = {"probability": self.mean_of(criteria.is_above(self.outcomes, self.sizes))}
+    def interval(self, criteria: Criteria) -> Measures:
         if self.states:
-            return found | models.interval_of_states(criteria, self.utility, self.states.cumulative)
-        if self.probabilities is None:
-            for end, tail in criteria.tails.items():
-                found[end] = xl.PERCENTILE_INC(self.utility, tail)
-        return found
+            return models.interval_of_states(criteria, self.utility, self.states.cumulative)
+        return self.percentiles(criteria, self.utility)
+
+    def percentiles(self, criteria: Criteria, values: xl.Term) -> Measures:
+        """The interval of weighted draws has no formula."""
+        if self.probabilities is not None:
+            return {}
+        return {end: xl.PERCENTILE_INC(values, tail) for end, tail in criteria.tails.items()}
 
     def independent_probability(self, criteria: Criteria, joint: xl.Term) -> xl.Term | None:
         """Pair every row's benefit with every row's harm."""
-        if self.states:
+        if self.states and self.states.independent_probability is not None:
             return self.mean_of(self.states.independent_probability)
         if (ordered := self.sorted_copy) is None:
             return None
@@ -106,26 +120,33 @@ class Observed(NamedTuple):
     key: tuple[str, Stratum]
     title: str
     joint: Joint
+    covariates: Mapping[str, Floats]
+    within: Mapping[str, Floats]
 
 
 def observed(analysis: Analysis) -> list[Observed]:
-    design = analysis.design
-    if isinstance(design, Trial):
-        arms = design.strata
-    else:
-        arms = [{None: arm.model} for arm in analysis.arms if isinstance(arm.model, Joint)]
-    return [
-        Observed((f"arms[{at}]", stratum), with_unit(analysis.arms[at].name, stratum), joint)
-        for at, strata in enumerate(arms)
-        for stratum, joint in strata.items()
-    ]
+    design, found = analysis.design, []
+    for at, arm in enumerate(analysis.study.arms):
+        strata = design.strata[at] if isinstance(design, Trial) else {None: analysis.arms[at].rows}
+        for stratum, joint in strata.items():
+            assert joint is not None
+            covariates = {}
+            if arm.covariates:  # which set apart patients who would be counted together
+                rows = (
+                    np.flatnonzero(arm.strata == stratum) if stratum else np.arange(len(arm.harm))
+                )
+                joint = analysis.settings.utility.of(arm).take(rows)
+                covariates = {name: values[rows] for name, values in arm.covariates.items()}
+            key, title = (f"arms[{at}]", stratum), with_unit(arm.name, stratum)
+            found.append(Observed(key, title, joint, covariates, arm.within))
+    return found
 
 
 def refuse_readable_strata(analysis: Analysis) -> None:
     """Welch's formula needs each stratum's moments, so each needs the protection of an arm."""
     if analysis.settings.with_draws or not analysis.study.strata:
         return
-    strata = tuple(Arm.of(title, joint) for _, title, joint in observed(analysis))
+    strata = tuple(Arm.of(each.title, each.joint) for each in observed(analysis))
     try:
         refuse_readable_patients(replace(analysis.study, arms=strata), analysis.settings)
     except InputError as error:
@@ -133,6 +154,25 @@ def refuse_readable_strata(analysis: Analysis) -> None:
             f"An .xlsx report holds the summaries of each arm in each stratum. {error.cause}",
             remedy="Write a .docx, which does not, or join small strata in the file.",
         ) from None
+
+
+def refuse_readable_covariates(analysis: Analysis) -> None:
+    """Adjusted and unadjusted means give away a patient whom a covariate picks out."""
+    study = analysis.study
+    if analysis.settings.with_draws or not study.covariates:
+        return
+    arms = []
+    for each in observed(analysis):
+        arm = Arm.of(each.title, each.joint)
+        arms.append(replace(arm, harm=np.column_stack([arm.harm, *each.covariates.values()])))
+    as_outcomes = replace(
+        study, arms=tuple(arms), harm_names=(*study.harm_names, *study.covariates)
+    )
+    try:
+        refuse_readable_patients(as_outcomes, analysis.settings)
+    except InputError as error:
+        cause = f"An adjustment's covariates need the protection that outcomes have. {error.cause}"
+        raise InputError(cause, remedy="Give `adjust` fewer or other columns.") from None
 
 
 def outcome_values(joint: Joint) -> Floats:
@@ -157,9 +197,28 @@ def has_tables(analysis: Analysis) -> bool:
     if study.basis is Basis.DRAWS or not study.arms or hides_states(study, analysis.settings):
         return False
     return len(study.outcome_names) <= _MOST_OUTCOMES and all(
-        joint.probabilities is not None and len(joint) <= _MOST_STATES
-        for _, _, joint in observed(analysis)
+        each.joint.probabilities is not None and len(each.joint) <= _MOST_STATES
+        for each in observed(analysis)
     )
+
+
+def _flips(analysis: Analysis) -> dict[int, str]:
+    """Head a column for each yes/no outcome of a trial under a formula, by the outcome's place."""
+    if analysis.settings.utility.is_linear or not isinstance(analysis.design, Trial):
+        return {}
+    labels = compress(enumerate(terms.outcome_labels(analysis)), yes_no_outcomes(analysis.study))
+    return {at: f"Net utility with {label} reversed" for at, label in labels}
+
+
+def _reversed(outcomes: Sequence[xl.Term], place: int) -> list[xl.Term]:
+    return [1 - each if at == place else each for at, each in enumerate(outcomes)]
+
+
+def _require_values(inputs: InputCells, title: str, rows: RowCells) -> None:
+    """An edit may take a row outside the domain of a formula, as for the log of 0."""
+    for column in (rows.utility, *rows.flipped.values()) if inputs.formula else ():
+        filled = xl.COUNT(column).equals(xl.ROWS(column))
+        inputs.watch.rules.append((f"The utility has a value in every row of {title}", filled))
 
 
 def table_widths(analysis: Analysis) -> list[int]:
@@ -169,10 +228,11 @@ def table_widths(analysis: Analysis) -> list[int]:
 def write_tables(sheet: Sheet, analysis: Analysis, inputs: InputCells) -> Held:
     sheet.note("Change a boxed value, and every formula follows.")
     found, watch = {}, inputs.watch
-    for key, title, arm in observed(analysis):
+    for key, title, arm, _, _ in observed(analysis):
         sheet.heading(title)
         sheet.header(_header(analysis, counted=bool(arm.count)), text_columns=0)
-        rows = found[key] = _table(sheet, inputs, arm)
+        rows = found[key] = _table(sheet, inputs, arm, _flips(analysis))
+        _require_values(inputs, title, rows)
         assert rows.states
         counts = rows.states.counts
         for label, cells in zip(terms.outcome_labels(analysis), rows.outcomes, strict=True):
@@ -188,17 +248,18 @@ def write_tables(sheet: Sheet, analysis: Analysis, inputs: InputCells) -> Held:
 
 
 def _header(analysis: Analysis, *, counted: bool) -> list[str]:
+    crossed = ["Probability above the threshold, with any row's harm"]
     return [
         *terms.outcome_labels(analysis),
         "Patients" if counted else "Stated",
         "Probability",
         capitalised(analysis.settings.utility.name),
         "Cumulative probability",
-        "Probability above the threshold, with any row's harm",
+        *(crossed if analysis.settings.utility.is_linear else _flips(analysis).values()),
     ]
 
 
-def _table(sheet: Sheet, inputs: InputCells, arm: Joint) -> RowCells:
+def _table(sheet: Sheet, inputs: InputCells, arm: Joint, flips: Iterable[int]) -> RowCells:
     """Write one arm's columns from left to right, as in the header."""
     body = sheet.reserve(len(arm), len(sheet.widths))
     empty_columns = (body[:, at] for at in range(body.width))
@@ -221,6 +282,9 @@ def _table(sheet: Sheet, inputs: InputCells, arm: Joint) -> RowCells:
     utility = column(map(inputs.utility, states))
     rows = RowCells(outcomes, shares, utility=utility)
     cumulative = column(rows.cumulative(utility), theme.PROBABILITY)
+    if inputs.formula:
+        flipped = {at: column(inputs.utility(_reversed(x, at)) for x in states) for at in flips}
+        return replace(rows, states=StateColumns(counts, cumulative, None), flipped=flipped)
     needed = inputs.sides_less_rounding(outcomes)[1] + inputs.threshold_plus_rounding
     benefits = [inputs.sides_less_rounding(state)[0] for state in states]
     wins = [rows.mean_of(xl.one_if(benefit > needed)) for benefit in benefits]
@@ -269,16 +333,19 @@ def refuse_too_many(analysis: Analysis) -> None:
 
 def _column_count(analysis: Analysis) -> int:
     """Count the row number, each arm's data, and a utility and a sorted copy for each result."""
-    arms = len(observed(analysis))
-    results = arms + sum(isinstance(each.model, Joint) for each in analysis.increments)
-    count = 1 + arms * len(analysis.study.outcome_names) + 2 * results
+    study, arms = analysis.study, len(observed(analysis))
+    results = arms + sum(each.rows is not None for each in analysis.increments)
+    of_an_arm = len(study.outcome_names) + len(study.covariates) + len(_flips(analysis))
+    if analysis.settings.predict:
+        of_an_arm += len(study.arms[0].within) + _STEPS_TO_BOTH
+    count = 1 + arms * of_an_arm + 2 * results
     if any(each.joint.probabilities is not None for each in observed(analysis)):
         count += arms + results
     return count
 
 
 def write_draws(
-    columns: LongColumns, copies: LongColumns, analysis: Analysis, inputs: InputCells
+    columns: LongColumns, copies: LongColumns | None, analysis: Analysis, inputs: InputCells
 ) -> Held:
     """The arms' utilities stand side by side, after all their data."""
     arms, watch = observed(analysis), inputs.watch
@@ -288,13 +355,14 @@ def write_draws(
     def data(label: str, name: str, values: Floats) -> xl.Term:
         label = f"{label}, {name}" if len(arms) > 1 else label
         cells = columns.add(capitalised(label), values)
-        watch.data.append((label, cells))
+        # The regression on covariates is stored, so it holds only for the data as analysed.
+        (watch.fixed if analysis.study.covariates else watch.data).append((label, cells))
         watch.long_columns.append((label, cells))
         return cells
 
     labels, entered = terms.outcome_labels(analysis), []
     is_yes_no = analysis.design.is_yes_no if isinstance(analysis.design, Trial) else []
-    for _, name, joint in arms:
+    for _, name, joint, covariates, of_a_patient in arms:
         shares = None
         if joint.probabilities is not None:
             shares = data("probability", name, joint.probabilities)
@@ -305,23 +373,78 @@ def write_draws(
         for label, cells in compress(zip(labels, outcomes, strict=True), is_yes_no):
             flags = xl.COUNTIF(cells, 0) + xl.COUNTIF(cells, 1)
             watch.rules.append((f"Every {label} in {name} is 0 or 1", flags.equals(xl.ROWS(cells))))
-        entered.append((outcomes, shares))
+        for label, column in covariates.items():
+            data(label, name, column)
+        within = dict(inputs.within)
+        for setting, column in of_a_patient.items():
+            label = WITHIN_WORDS[setting][0]
+            within[setting] = data(label, name, column)
+            allowed = is_within(within[setting], limits_of(setting))
+            watch.rules.append((f"Every {label} in {name} is allowed", allowed))
+        if analysis.settings.predict:
+            within = _for_prediction(columns, name, outcomes, within, watch)
+        entered.append((outcomes, shares, within))
 
     heading, held = capitalised(analysis.settings.utility.name), Held()
-    for arm, (outcomes, shares) in zip(arms, entered, strict=True):
-        formula = inputs.utility(list(map(xl.this_row, outcomes)))
-        utility = columns.add(f"{heading}, {arm.title}", formula)
-        held[arm.key] = RowCells(outcomes, shares, utility=utility)
+    for arm, (outcomes, shares, within) in zip(arms, entered, strict=True):
+        utility = columns.add(f"{heading}, {arm.title}", _utility(inputs, outcomes, within))
+        held[arm.key] = RowCells(outcomes, shares, utility=utility, within=within)
+    for arm in arms:
+        in_row, flipped = list(map(xl.this_row, held[arm.key].outcomes)), {}
+        for at, label in _flips(analysis).items():
+            flipped[at] = columns.add(
+                f"{label}, {arm.title}", inputs.utility(_reversed(in_row, at))
+            )
+        held[arm.key] = replace(held[arm.key], flipped=flipped)
+        _require_values(inputs, arm.title, held[arm.key])
     by_name = {arm.title: held[arm.key] for arm in arms}
     for result in (*analysis.arms, *analysis.increments):
-        if isinstance(result.model, Joint):
-            key = terms.path_of(analysis, result), None
-            if key not in held:
-                new, comparator = by_name[result.name], by_name[str(result.comparator)]
-                held[key] = _increment(columns, f"{heading}, {result.title}", new, comparator)
+        key = terms.path_of(analysis, result), None
+        if result.rows is not None and key not in held:
+            new, comparator = by_name[result.name], by_name[str(result.comparator)]
+            held[key] = _increment(columns, f"{heading}, {result.title}", new, comparator)
+        if copies and isinstance(result.model, Joint):
             ordered = _sorted_copy(copies, result.title, result.model, watch)
             held[key] = replace(held[key], sorted_copy=ordered)
     return held
+
+
+def _in_row(cells: xl.Term) -> xl.Term:
+    """An input is the same in every row."""
+    return cells if cells.place.name else xl.this_row(cells)
+
+
+def _utility(inputs: InputCells, outcomes: list[xl.Term], within: patients.Within) -> xl.Term:
+    """Where a formula is used to predict, a draw's utility is the mean of the four states'."""
+    means = list(map(xl.this_row, outcomes))
+    if not inputs.state_utilities:
+        return inputs.utility(means)
+    cells = patients.four_cells(means, _in_row(within["p_both"]))
+    return xl.total([a * b for a, b in zip(inputs.state_utilities, cells, strict=True)])
+
+
+def _for_prediction(
+    columns: LongColumns, arm: str, means: list[xl.Term], within: patients.Within, watch: Watch
+) -> dict[str, xl.Term]:
+    """Give two yes/no outcomes their probability of both, and require that it can be reached."""
+
+    def add(label: str, formula: xl.Term) -> xl.Term:
+        return xl.this_row(columns.add(f"{label}, {arm}", formula))
+
+    found = dict(within)
+    if any(sd in within for sd in SDS):
+        for mean, sd in zip(means, SDS, strict=True):
+            if sd not in within:
+                watch.rules.append((f"{arm} has probabilities", is_within(mean, PROBABILITY)))
+        return found
+    if "p_both" not in within:
+        in_row = {name: _in_row(cells) for name, cells in within.items()}
+        both = patients.with_both(add, list(map(xl.this_row, means)), in_row)
+        found["p_both"] = columns.add(f"Probability of both outcomes, {arm}", both)
+    cells = patients.four_cells(means, found["p_both"])
+    impossible = xl.SUMPRODUCT(xl.total([xl.one_if(cell < -_PRINTED_ROUNDING) for cell in cells]))
+    watch.rules.append((f"Every draw of {arm} allows its association", impossible.equals(0)))
+    return found
 
 
 def _increment(columns: LongColumns, header: str, new: RowCells, comparator: RowCells) -> RowCells:
