@@ -70,6 +70,8 @@ def assert_shows_only_what_holds(report, fresh):
         for row, entries in zip(shown, [tables[key].header, *tables[key].rows], strict=True):
             if not any(type(cell) is float for cell in row) and key.startswith("sensitivity"):
                 continue  # its labels name an event, over figures that are all Stale
+            if key == "status_table" and set(row[1:]) == {STALE}:
+                continue  # it may name the two arms that were best
             for cell, entry in zip(row, entries, strict=True):
                 if isinstance(entry, Number) and entry.value is not None:
                     assert cell in (STALE, agrees(entry.value, abs=1e-7)), (key, entry)

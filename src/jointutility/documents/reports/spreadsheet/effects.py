@@ -54,7 +54,7 @@ def _write_outcome(row: Ref, stated: StatedEffect) -> xl.Term:
     sheet, tests = row.sheet, []
 
     def typed(column: int, value: float, limits: Limits) -> xl.Term:
-        cell = xl.cells(sheet.put(row[0, column], value, theme.INPUT, theme.GENERAL))
+        cell = xl.cells(sheet.put(row[0, column], float(value), theme.INPUT, theme.GENERAL))
         sheet.validate(cell.place, within(limits))
         tests.append(is_within(cell, limits))
         return cell
