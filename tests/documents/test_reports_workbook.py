@@ -1,12 +1,13 @@
 """The reviewer's copy as a file: what it holds, and what it must not."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
 import pytest
 from openxml_audit import OpenXmlValidator
-from support.reports import analysed, hostile, parts, study, written, yes_no
+from support.reports import STUDIES, analysed, hostile, parts, study, written, yes_no
 
 from jointutility import InputError
 from jointutility.analysis.run import analyse
@@ -49,6 +50,33 @@ def test_every_figure_is_a_native_chart_with_alt_text(tmp_path):
     package = parts(written(tmp_path, analysis))
     drawings = b"".join(part for name, part in package.items() if "drawings/drawing" in name)
     assert len(re.findall(rb'descr="[^"]{20,}"', drawings)) == len(figures) > 4
+
+
+def test_long_names_of_parameters_are_whole_beside_their_bars(tmp_path):
+    source = STUDIES["priced"]
+    start = "Probability of a severe adverse event in the first cycle of treatment with"
+    names = f"{start} the new drug", f"{start} the old drug"
+    source = replace(source, parameters=replace(source.parameters, names=names))
+    analysis = analysed(source, w_benefit=(), w_harm=(), wtp=(20_000.0,))
+    sheet = openpyxl.load_workbook(written(tmp_path, analysis), data_only=True)["Summary"]
+    under_charts = [
+        " ".join(
+            str(cell.value) for cell in sheet["A"][chart.anchor._from.row : chart.anchor.to.row]
+        )
+        for chart in sheet._charts
+    ]
+    assert any(names[0] in text for text in under_charts)
+
+
+def test_a_chart_grows_with_its_legend(tmp_path):
+    def rows_of_the_plane(name):
+        source = STUDIES["priced"]
+        arms = tuple(replace(arm, name=f"{name} {arm.name}") for arm in source.arms)
+        analysis = analysed(replace(source, arms=arms), w_benefit=(), w_harm=(), wtp=(20_000.0,))
+        anchor = openpyxl.load_workbook(written(tmp_path, analysis))["Summary"]._charts[0].anchor
+        return anchor.to.row - anchor._from.row
+
+    assert rows_of_the_plane("Pembrolizumab with platinum chemotherapy") > rows_of_the_plane("Arm")
 
 
 def test_formulas_use_nothing_newer_than_excel_2010_and_no_arrays(tmp_path):

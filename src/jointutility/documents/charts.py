@@ -1,5 +1,6 @@
 """Drawing a chart natively in a workbook, where it can follow cells."""
 
+import textwrap
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +15,9 @@ DATA_SHEET = "Chart data"
 _POINTS = {"type": "scatter", "subtype": "straight_with_markers"}  # a line has a numeric x axis too
 _BARS = {"bar": {"type": "column"}, "horizontal bar": {"type": "bar"}}
 _NAME_ABOVE = 0.45  # of a row
+_TITLE_ROWS, _AXIS_ROWS = 2, 3  # of the sheet, above and below a plot that has named rows
+_ROW_NAME = theme.Style(size=10, shrink=True)
+_RULED = replace(_ROW_NAME, rule=theme.RULE)  # under each named row
 _FONT = {"name": theme.FONT, "size": 10, "color": theme.INK, "bold": False}
 
 
@@ -47,19 +51,53 @@ def place(sheet: Sheet, *charts: Chart, rows: int = 16, columns: int | None = No
 
     They cover the first `columns`, or else all. Returns the next column's cells beside them.
     """
-    drawn = [(_native(sheet.book, chart), chart.alt_text) for chart in charts]
+    drawn = [
+        (_native(sheet.book, chart, gridlines=not chart.y.rows), chart.alt_text) for chart in charts
+    ]
     return sheet.draw(drawn, rows, columns or len(sheet.widths))
 
 
-def _native(book: Book, chart: Chart) -> Any:
+def place_beside_names(sheet: Sheet, chart: Chart, legend_rows: int, columns: int) -> None:
+    """Draw a chart of named rows over cells that hold the names, which it would cut or wrap."""
+    room = int(sheet.widths[0])
+    names = [
+        [line for part in name.split("\n") for line in textwrap.wrap(part, room)]
+        for name in chart.y.rows or chart.series[0].x
+    ]
+    depth = max(map(len, names))
+    if chart.has_bars:
+        chart = replace(chart, x=Axis("", has_scale=False))
+    else:
+        depth = depth if depth > 1 else 3  # for several intervals, with the name at their middle
+        chart = replace(chart, y=Axis("", -len(names) - 0.5, -0.5, has_scale=False))
+    rows = _TITLE_ROWS + depth * len(names) + _AXIS_ROWS + legend_rows
+    for at, lines in enumerate(names):
+        top = sheet.next_row + _TITLE_ROWS + at * depth
+        for column in range(columns):
+            sheet.put(Ref(sheet, top + depth - 1, column), None, _RULED)
+        for row, line in enumerate(lines, (depth - len(lines)) // 2):
+            sheet.put(Ref(sheet, top + row, 0), line, _RULED if row == depth - 1 else _ROW_NAME)
+    longest = max(len(line) for lines in names for line in lines)
+    left = min(room + 1, longest + 2) / sum(sheet.widths[:columns])
+    layout = {"x": left, "width": 0.96 - left}
+    layout |= {"y": _TITLE_ROWS / rows, "height": depth * len(names) / rows}
+    native = _native(sheet.book, chart, gridlines=chart.has_bars)
+    native.set_plotarea({"layout": layout, "fill": {"none": True}})
+    native.set_chartarea({"border": {"none": True}, "fill": {"none": True}})
+    sheet.draw([(native, chart.alt_text)], rows, columns)
+
+
+def _native(book: Book, chart: Chart, *, gridlines: bool) -> Any:
     chart = replace(chart, series=[*chart.series, *_row_names(chart)])
     native = book.native.add_chart(_BARS.get(chart.kind, _POINTS))
     for series in chart.series:
         drawn = _bars(series.look) if chart.has_bars else _marks(chart.mark(series), series.look)
+        if not series.name.strip():  # or else Calc would label its point with a value
+            drawn.pop("data_labels", None)
         native.add_series(_source(book, chart, series) | drawn)
     native.set_title({"name": _plain(chart.title), "name_font": _FONT | {"size": 12, "bold": True}})
-    gridlines = {"visible": not chart.y.rows, "line": {"color": theme.RULE, "width": 0.5}}
-    x, y = _axis(chart.x), _axis(chart.y) | {"major_gridlines": gridlines}
+    grid = {"visible": gridlines, "line": {"color": theme.RULE, "width": 0.5}}
+    x, y = _axis(chart.x), _axis(chart.y) | {"major_gridlines": grid}
     if chart.kind == "horizontal bar":
         # The first category goes at the top, and the values' axis stays at the bottom.
         x, y = y | {"label_position": "high"}, x | {"reverse": True}
@@ -128,6 +166,7 @@ def _marks(mark: Mark, look: Look) -> dict[str, Any]:
         return {"line": {"none": True}, "marker": marker | {"type": "square", "size": 7}}
     if mark == "text":
         name = {"series_name": True, "position": "right", "font": _FONT | {"size": 9}}
+        name["fill"] = {"color": theme.WHITE, "transparency": 15}
         return {"line": {"none": True}, "marker": {"type": "none"}, "data_labels": name}
     if mark != "label":
         # Calc draws a marker in its fill alone, so a hollow one would not show.
@@ -159,7 +198,8 @@ def _axis(given: Axis) -> dict[str, Any]:
         "crossing": None if axis.lowest is None else "min",
         # Low keeps the numbers clear of the data when an axis crosses at 0.
         "label_position": "low" if axis.has_scale else "none",
-        "line": {"color": theme.GREY},
+        # With no scale it would only hide a threshold of 0.
+        "line": {"color": theme.GREY} if axis.has_scale else {"none": True},
     }
 
 

@@ -22,9 +22,9 @@ from jointutility.content.methods import RECORD
 from jointutility.content.outline import sections
 from jointutility.documents import formulas as xl
 from jointutility.documents import theme
-from jointutility.documents.charts import place
 from jointutility.documents.formulas.models import Weights
 from jointutility.documents.layout import Cell, Content, Sheet
+from jointutility.documents.reports.spreadsheet.figures import CHART_COLUMNS, draw
 from jointutility.documents.reports.spreadsheet.inputs import STALE, Guards, InputCells, as_typed
 from jointutility.documents.reports.spreadsheet.workings import Formulas
 from jointutility.errors import InputError
@@ -51,7 +51,6 @@ _AT_A_LATER_PRICE = re.compile(r"by_wtp\[[1-9]")
 Page = list[tuple[str, list[Block]]]  # a sheet's sections, each under its title
 
 _FIRST_WIDTH, _LEAST_WIDTH = 60, 11
-_CHART_ROWS, _CHART_COLUMNS = 20, 4
 _STALE_LOOK = replace(theme.BAD, bold=False)
 
 
@@ -254,7 +253,7 @@ def _tables(page: Page) -> Iterator[ReportTable]:
 def widths(page: Page) -> list[float]:
     """Sentences wrap in the first column. Each other column fits its longest figure or word."""
     rows = [row for table in _tables(page) for row in (table.header, *table.rows)]
-    _, *columns = zip_longest([""] * _CHART_COLUMNS, *rows, fillvalue="")
+    _, *columns = zip_longest([""] * CHART_COLUMNS, *rows, fillvalue="")
     words = [" ".join(map(str, column)).split() for column in columns]
     longest = [max(map(len, each), default=0) for each in words]
     return [_FIRST_WIDTH, *(max(_LEAST_WIDTH, length + 4) for length in longest)]
@@ -336,7 +335,7 @@ class PageWriter:
         lines = 1 + len(chart.alt_text) // _FIRST_WIDTH + (figure.key in _CURVES)
         caption = sheet.paragraph(words, theme.NOTE, lines=lines)
         sheet.highlight(caption, {f"{STALE}:": theme.BAD})
-        place(sheet, chart, rows=_CHART_ROWS, columns=_CHART_COLUMNS)
+        draw(sheet, chart, self.display.analysis.settings.threshold)
 
 
 def _say(sheet: Sheet, words: xl.Term, style: theme.Style) -> None:
