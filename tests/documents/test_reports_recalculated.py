@@ -13,6 +13,7 @@ from support.reviewed import HEADLINE, OVERALL_CHECK, STALE, assert_shows_only_w
 from support.trials import cell_patients, estimates_by_hand
 from support.workbooks import assert_stored_values_are_real
 
+from jointutility.analysis.settings import Population
 from jointutility.analysis.study import Arm, Basis
 from jointutility.content.blocks import Figure, Paragraph
 from jointutility.content.outline import SECTIONS
@@ -61,7 +62,8 @@ def test_formulas_follow_the_weights(review, name):
         assert (STALE in report.book.get(HEADLINE)) == changed
         assert report.book.get(OVERALL_CHECK).startswith(STALE if changed else "OK")
         for path, value in by_brute_force(name, w_benefit, w_harm, threshold).items():
-            if path in found or not path.endswith("variance"):  # which only some tables show
+            is_left_out = len(ROWS[name].arms) > 1 and path.startswith("arms") and "prob" in path
+            if path in found or not (is_left_out or path.endswith("variance")):
                 is_stale = changed and path.endswith(stored)
                 assert found[path] == (STALE if is_stale else agrees(value, abs=1e-9)), path
 
@@ -70,7 +72,7 @@ def test_the_choice_among_arms_follows_the_weights(review):
     arms = ROWS["three arms"].arms
     benefits = in_tenths(np.hstack([arm.benefit for arm in arms]))
     harms = in_tenths(np.hstack([arm.harm for arm in arms]))
-    report = review(analysed("three arms"))
+    report = review(analysed("three arms", population=Population(1, 1)))  # which asks for the EVPI
     for w_benefit, w_harm in (2, 3), (0, 1), (1, 0), (0, 0):
         found = report.change(w_benefit=w_benefit, w_harm=w_harm)
         p_best, losses = brute.decision(benefits, harms, w_benefit, w_harm, independent=False)

@@ -87,7 +87,7 @@ def test_formulas_use_nothing_newer_than_excel_2010_and_no_arrays(tmp_path):
         for formula in re.findall(rb"<f(?: [^/>]*)?>(.*?)</f>", sheets):
             used |= set(re.findall(r"([\w.]+)\(", re.sub('"[^"]*"', "", formula.decode())))
     plain = """ABS AND AVERAGE COUNT COUNTIF FIXED IF IFERROR INT ISNUMBER LOOKUP MATCH MAX MIN N
-        ROUND ROW ROWS SIGN SMALL SQRT SUBSTITUTE SUM SUMPRODUCT"""
+        NOT ROUND ROW ROWS SIGN SMALL SQRT SUBSTITUTE SUM SUMPRODUCT"""
     of_2010 = "VAR.P", "COVARIANCE.P", "PERCENTILE.INC", "NORM.S.DIST", "NORM.S.INV"
     of_2010 += "BETA.DIST", "BETA.INV"
     assert used == {*plain.split(), *(f"_xlfn.{name}" for name in of_2010)}

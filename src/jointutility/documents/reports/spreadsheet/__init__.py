@@ -16,11 +16,11 @@ from jointutility.analysis.study import Basis
 from jointutility.content import terms
 from jointutility.documents.charts import DATA_SHEET
 from jointutility.documents.layout import Book, Sheet
-from jointutility.documents.reports.spreadsheet import choice, effects, icers, pages, rows
+from jointutility.documents.reports.spreadsheet import choice, effects, icers, pages, privacy, rows
 from jointutility.documents.reports.spreadsheet.inputs import write_inputs
 from jointutility.documents.reports.spreadsheet.pages import Display
 from jointutility.documents.reports.spreadsheet.prediction import write_predictions
-from jointutility.documents.reports.spreadsheet.rows import Held, refuse_readable_strata
+from jointutility.documents.reports.spreadsheet.rows import Held
 from jointutility.documents.reports.spreadsheet.workings import write_workings
 from jointutility.engine.distributions import Joint
 
@@ -30,8 +30,8 @@ _STRATUM_COLUMNS = 4  # on Workings, before those of a stratum's mean outcomes
 
 def reviewers_copy(analysis: Analysis) -> bytes:
     rows.refuse_too_many(analysis)
-    refuse_readable_strata(analysis)
-    rows.refuse_readable_covariates(analysis)
+    privacy.refuse_readable_strata(analysis)
+    privacy.refuse_readable_covariates(analysis)
     study, settings, as_read = analysis.study, analysis.settings, _without_severity(analysis)
     results, further, methods = pages.sections_by_sheet(analysis)
     title = terms.report_title(analysis)

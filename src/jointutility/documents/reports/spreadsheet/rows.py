@@ -9,9 +9,9 @@ import numpy as np
 
 from jointutility.analysis.designs import FEWEST_PATIENTS, Stratum
 from jointutility.analysis.prediction import SDS
-from jointutility.analysis.privacy import hides_states, refuse_readable_patients
+from jointutility.analysis.privacy import hides_states
 from jointutility.analysis.run import Analysis
-from jointutility.analysis.study import Arm, Basis
+from jointutility.analysis.study import Basis
 from jointutility.analysis.trial import Trial, yes_no_outcomes
 from jointutility.content import terms
 from jointutility.declarations import PROBABILITY
@@ -140,39 +140,6 @@ def observed(analysis: Analysis) -> list[Observed]:
             key, title = (f"arms[{at}]", stratum), with_unit(arm.name, stratum)
             found.append(Observed(key, title, joint, covariates, arm.within))
     return found
-
-
-def refuse_readable_strata(analysis: Analysis) -> None:
-    """Welch's formula needs each stratum's moments, so each needs the protection of an arm."""
-    if analysis.settings.with_draws or not analysis.study.strata:
-        return
-    strata = tuple(Arm.of(each.title, each.joint) for each in observed(analysis))
-    try:
-        refuse_readable_patients(replace(analysis.study, arms=strata), analysis.settings)
-    except InputError as error:
-        raise InputError(
-            f"An .xlsx report holds the summaries of each arm in each stratum. {error.cause}",
-            remedy="Write a .docx, which does not, or join small strata in the file.",
-        ) from None
-
-
-def refuse_readable_covariates(analysis: Analysis) -> None:
-    """Adjusted and unadjusted means give away a patient whom a covariate picks out."""
-    study = analysis.study
-    if analysis.settings.with_draws or not study.covariates:
-        return
-    arms = []
-    for each in observed(analysis):
-        arm = Arm.of(each.title, each.joint)
-        arms.append(replace(arm, harm=np.column_stack([arm.harm, *each.covariates.values()])))
-    as_outcomes = replace(
-        study, arms=tuple(arms), harm_names=(*study.harm_names, *study.covariates)
-    )
-    try:
-        refuse_readable_patients(as_outcomes, analysis.settings)
-    except InputError as error:
-        cause = f"An adjustment's covariates need the protection that outcomes have. {error.cause}"
-        raise InputError(cause, remedy="Give `adjust` fewer or other columns.") from None
 
 
 def outcome_values(joint: Joint) -> Floats:
