@@ -100,6 +100,11 @@ class Inputs:
         self.example_in_use = example_in_use
         self._settings = (given or example).settings
         self._wtp_asked, self._population_asked = 1, False
+        self._ask(unnamed, weighs_qalys)
+
+    def _ask(self, unnamed: tuple[Operand, Operand] | None, weighs_qalys: bool) -> None:
+        """Ask about one benefit and one harm. A template of more has questions of its own."""
+        frame = self.frame
         self._ask_weights()
         self._ask_decision_rule()
         if weighs_qalys:
@@ -417,12 +422,14 @@ def with_unit(name: Term, unit: Term) -> Term:
 
 def read_inputs(saved: SavedTemplate) -> TemplateContents:
     """Read the settings and the outcomes' names, into a study that has no data yet."""
-    w_benefit, w_harm = (
-        saved.number(name, kinds.number("", 0)) for name in ("w_benefit", "w_harm")
-    )
+    # An effects table has its weights among its data.
+    weights = {
+        name: (saved.number(name, kinds.number("", 0)),)
+        for name in ("w_benefit", "w_harm")
+        if name in saved
+    }
     settings = Settings(
-        (w_benefit,),
-        (w_harm,),
+        **weights,
         **_numbers(saved, Settings),
         target=read_choice(saved, "target", TARGETS),
         units=saved.answer("units") or None,
@@ -431,6 +438,7 @@ def read_inputs(saved: SavedTemplate) -> TemplateContents:
         population=_read_population(saved),
     )
     if read_choice(saved, "weight_is_wtp", YES_OR_NO):
+        (w_benefit,), (w_harm,) = settings.w_benefit, settings.w_harm
         if w_harm != 1:
             raise InputError(f"With a willingness to pay the harm weight is 1, not {w_harm:g}.")
         settings = replace(settings, wtp=(w_benefit, *_further_wtp(saved)))
