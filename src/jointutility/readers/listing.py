@@ -13,6 +13,7 @@ from jointutility.readers.grid import CATEGORY, FLAG, MISSING, NUMBER, TEXT, UNC
 from jointutility.readers.guessing import Suggestion, suggest
 from jointutility.readers.options import FileOptions
 from jointutility.readers.roles import Role
+from jointutility.readers.studies.counts import effects_table_note
 from jointutility.readers.table import InputColumn, InputTable
 from jointutility.text.wording import address, column_letters, listed, quoted
 
@@ -80,7 +81,7 @@ def _table(table: InputTable) -> ListedTable:
         for column in table.columns
         if column.name
     )
-    notes = tuple(note for note in (*table.rows.notes, table.rows.fault) if note)
+    notes = tuple(filter(None, (*table.rows.notes, table.rows.fault, effects_table_note(table))))
     return ListedTable(grid.paths[0], grid.sheet, place, len(draws), columns, notes)
 
 

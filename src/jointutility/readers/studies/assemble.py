@@ -255,6 +255,7 @@ _STUDIES = {
 
 
 def assemble(contents: Contents, options: ColumnOptions) -> Study:
+    counts.refuse_effects_table(contents, options)
     options = counts.with_four_cells(contents, options)
     reading = read_arms(contents, options)
     kind, why = row_kind(reading)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import combinations
 
@@ -28,6 +28,84 @@ _FOUR_CELLS = np.column_stack([BENEFIT, HARM])
 _CELL_WORDS = {"both": "11", "benefitonly": "10", "harmonly": "01", "neither": "00"}
 _CELL_DIGITS = re.compile(r"([a-z]*)([01])([a-z]*)([01])")  # R1A0 or n10
 _HARM_WORDS = re.compile(r"a|h|s?ae|harm|tox\w*|adverse\w*")
+_OUTCOME_WORDS = "outcomes?|end.?points?|effects?|events?|criteri(on|a)|s?aes?|reactions?"
+_EVENT_WORDS = "events?|cases|r|x"
+_PATIENT_WORDS = "n|total|patients|subjects|participants"
+_NO_OUTCOME: tuple[Callable[[str], bool], ...] = (
+    roles.names_arms,
+    roles.names_counts,
+    roles.names_safety_population,
+    roles.names_both,
+    roles.names_shares,
+    roles.names_averages,
+)
+
+
+def refuse_effects_table(contents: Contents, options: ColumnOptions) -> None:
+    """A row for each outcome would pass for states or strata, and give a plausible number."""
+    if len(contents.tables) == 1 and not options.rows and _has_row_an_outcome(contents.tables[0]):
+        raise InputError(_counts_outcomes(contents.tables[0]))
+
+
+def effects_table_note(table: InputTable) -> str:
+    """Point to the template, if a table counts the patients who had each of several outcomes."""
+    is_one = _has_row_an_outcome(table) or _has_column_an_outcome(table)
+    return _counts_outcomes(table) if is_one else ""
+
+
+def _counts_outcomes(table: InputTable) -> str:
+    return (
+        f"{table.grid.place} seems to count the patients who had each of several outcomes. "
+        "Type them into the workbook from 'jointutility template effects'."
+    )
+
+
+def _has_row_an_outcome(table: InputTable) -> bool:
+    """Outcomes are named down a column, beside only events, patients, percentages and weights."""
+    named = [column for column in table.columns if has_word(column.name, _OUTCOME_WORDS)]
+    texts = [column for column in named if not table.is_numeric(column)]
+    if table.has_id or not any(len(table.labels(column).names) > 1 for column in texts):
+        return False
+    events, patients = [], []
+    for name, values in _numeric_columns(table):
+        if roles.names_shares(name) or has_word(name, "weights?"):
+            continue
+        if has_word(name, _EVENT_WORDS):
+            events.append(values)
+        elif roles.names_counts(name) or has_word(name, _PATIENT_WORDS):
+            patients.append(values)
+        else:
+            return False
+    if len(patients) == 2 and not events:  # as in n and N
+        events, patients = [min(patients, key=np.nansum)], [max(patients, key=np.nansum)]
+    return 0 < len(events) == len(patients) and all(map(_are_among, events, patients))
+
+
+def _has_column_an_outcome(table: InputTable) -> bool:
+    """Each arm has one row, with its patients and three or more counts among them."""
+    arms = [column for column in table.columns if roles.names_arms(column.name)]
+    if not arms or table.has_id or four_cell_columns(table, ColumnOptions()):
+        return False
+    if not 1 < len(table.labels(arms[0]).names) == len(table.rows.draws):
+        return False
+    columns = _numeric_columns(table)
+    patients = [values for name, values in columns if roles.names_counts(name)]
+    events = [values for name, values in columns if not any(test(name) for test in _NO_OUTCOME)]
+    return bool(patients) and sum(_are_among(each, patients[0]) for each in events) > 2
+
+
+def _numeric_columns(table: InputTable) -> list[tuple[str, Floats]]:
+    return [
+        (column.name, table.grid.numbers[column.index, table.rows.draws])
+        for column in table.columns
+        if column.role is None and table.count(column) and table.is_numeric(column)
+    ]
+
+
+def _are_among(events: Floats, patients: Floats) -> bool:
+    """A column of 0 and 1 alone says yes or no, and counts nobody."""
+    wrong = (events % 1 > 0) | (events < 0) | (events > patients)
+    return bool((events > 1).any() and not wrong.any())
 
 
 def with_four_cells(contents: Contents, options: ColumnOptions) -> ColumnOptions:
@@ -223,8 +301,8 @@ def _refuse_other_summaries(reading: Reading) -> None:
         raise InputError(
             f"Each row of {reading.place} sums up a group of patients. From such a table, only "
             "one benefit and one harm can be analysed.",
-            remedy="Give `benefit` and `harm` once each. Several outcomes need a row for each "
-            "patient, or for each combination of outcomes with its count.",
+            remedy="Give `benefit` and `harm` once each. To weigh more outcomes, type them into "
+            "the workbook from 'jointutility template effects'.",
         )
     if len(reading.arms) < 2:
         raise InputError(
