@@ -13,7 +13,7 @@ from jointutility.analysis.settings import Settings
 from jointutility.analysis.study import Basis, EffectsTable, StatedEffect, Study
 from jointutility.analysis.verdict import BothWays
 from jointutility.engine import trial
-from jointutility.engine.conventions import COVARIANCE_ROUNDING, Floats
+from jointutility.engine.conventions import COVARIANCE_ROUNDING, Floats, Summary, summarise
 from jointutility.engine.decision import Decision
 from jointutility.engine.estimates import Estimates, Multicriteria, SamplingError
 from jointutility.errors import NUM, InputError
@@ -90,6 +90,22 @@ class EffectsResult(BoundedResult):
         """The narrowest and the widest, between which every probability and limit lies."""
         lowest, highest = self.model.variance_bounds
         return [Estimates.of_one(self.model.mean, variance) for variance in (lowest, highest)]
+
+    @cached_property
+    def least_and_most_favourable(self) -> list[Summary]:
+        """The alternatives with the lowest and the highest probability above the threshold."""
+        threshold, level = self.settings.threshold, self.settings.level
+        narrowest, widest = (summarise(each, threshold, level) for each in self.alternatives)
+        # Not by their probabilities, which can both round to 0 or to 1.
+        return [widest, narrowest] if self.model.mean > threshold else [narrowest, widest]
+
+    @property
+    def if_pair_goes_together(self) -> str | None:
+        """Say what a positive correlation between the most telling outcomes does to the result."""
+        if not (pair := self.model.most_telling_pair):
+            return None
+        first, second = (self.model.weights[at] for at in pair)
+        return "less certain" if first * second > 0 else "more certain"
 
     @cached_property
     def all_independent(self) -> AllIndependent:

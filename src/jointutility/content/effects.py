@@ -136,11 +136,9 @@ def telling_pair(analysis: Analysis) -> list[str]:
     if not isinstance(result, EffectsResult) or not (pair := result.model.most_telling_pair):
         return []
     first, second = (terms.outcome_labels(analysis)[at] for at in pair)
-    are_alike = result.model.weights[pair[0]] * result.model.weights[pair[1]] > 0
-    effect = "less" if are_alike else "more"
     return [
         f"The correlation that matters most is that between {first} and {second}. If they tend to "
-        f"go together in the same patients, the result is {effect} certain."
+        f"go together in the same patients, the result is {result.if_pair_goes_together}."
     ]
 
 
@@ -148,12 +146,12 @@ def range_table(analysis: Analysis) -> ReportTable:
     """Set the independent result between the least and the most that dependence could give."""
     rows, shown = [], ("mean", "lower", "upper", "probability")
     for result in analysis.increments:
-        path, settings = terms.path_of(analysis, result), analysis.settings
+        assert isinstance(result, EffectsResult)
+        path = terms.path_of(analysis, result)
         found = {"Independent outcomes": (result.independent, f"{path}.independent")}
         if result.joint:
             found = {"The correlations given": (result.joint, f"{path}.joint")} | found
-        ends = [summarise(each, settings.threshold, settings.level) for each in result.alternatives]
-        least, most = sorted(ends, key=lambda summary: summary.probability)
+        least, most = result.least_and_most_favourable
         found |= {"Least favourable": (least, ""), "Most favourable": (most, "")}
         for at, (label, (summary, own)) in enumerate(found.items()):
             row: terms.Row = {"Comparison": "" if at else result.title, "Dependence": label}

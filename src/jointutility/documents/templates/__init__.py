@@ -11,6 +11,7 @@ import numpy as np
 from jointutility.analysis.settings import Settings, with_weights
 from jointutility.analysis.study import Source, Study
 from jointutility.documents.templates import (
+    effects,
     four_cell,
     paired_draws,
     treatments,
@@ -25,7 +26,13 @@ from jointutility.errors import InputError
 from jointutility.output import write_file
 
 _FOR_DRAWS = paired_draws.TEMPLATE, treatments.TEMPLATE
-_FOR_SUMMARIES = trial.TEMPLATE, four_cell.TEMPLATE, four_cell.CALCULATOR, what_if.TEMPLATE
+_FOR_SUMMARIES = (
+    trial.TEMPLATE,
+    effects.TEMPLATE,
+    four_cell.TEMPLATE,
+    four_cell.CALCULATOR,
+    what_if.TEMPLATE,
+)
 TEMPLATES = {each.name: each for each in (*_FOR_DRAWS, *_FOR_SUMMARIES, worked_examples.TEMPLATE)}
 
 _EXAMPLE = "The template has not been filled in, so these results are for its synthetic example."
