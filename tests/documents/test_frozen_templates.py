@@ -124,7 +124,7 @@ def test_a_change_hides_the_frozen_tables_and_the_checks(name, frozen, tmp_path,
             stored = original[sheet][area if ":" in area else f"{area}:{area}"]
             for cell, value in zip(chain(*stored), chain(*live.rows(table)), strict=True):
                 assert cell.data_type == "e" or value == ("" if cell.value is None else cell.value)
-        live.set("w_harm", 1.25)
+        live.set("threshold", 1.25)
         left = [x for table in tables if ":" in table for x in chain(*live.rows(table))]
         assert {x for x in left if not isinstance(x, CellError)} <= {"", "OK"}
         assert "copy is frozen" in live.get("Checks!A2")

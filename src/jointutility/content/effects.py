@@ -12,7 +12,7 @@ from jointutility.content import looks, terms
 from jointutility.content.blocks import Block, Chart, Figure, Number, Part, ReportTable, Section
 from jointutility.content.figures import Whisker, interval_chart
 from jointutility.content.terms import opening_result
-from jointutility.engine.conventions import summarise
+from jointutility.engine.conventions import Summary, summarise
 from jointutility.text.wording import capitalised, decimals_for, exact, percent
 
 MOST_IN_A_FOREST = 16  # outcomes, for the plot to fit a page
@@ -34,7 +34,7 @@ def effects_table(analysis: Analysis, result: Result) -> ReportTable:
         means += [(getattr(outcome, end), f"{path}.{end}") for end in ends]
         rows.append(
             [
-                f"{label} (weight {exact(outcome.weight)})",
+                f"{label} (weight {_weight(outcome)})",
                 *(Number(mean, precision, field) for mean, field in means),
                 Number(outcome.contribution, decimals, f"{path}.contribution"),
             ]
@@ -50,6 +50,12 @@ def effects_table(analysis: Analysis, result: Result) -> ReportTable:
         rows,
         list(_notes(analysis, result, found)),
     )
+
+
+def _weight(outcome: OutcomeEffect) -> str:
+    """Round a weight such as 1/0.35 to five figures. A line can break after a hyphen."""
+    rounded = round(outcome.weight, decimals_for(outcome.weight, 5))
+    return exact(rounded).replace("-", "−")
 
 
 def _arm_means(analysis: Analysis, arm: Result) -> list[tuple[float, str]]:
@@ -97,28 +103,36 @@ def _forest(analysis: Analysis, result: Result) -> Chart:
     labels, outcomes = terms.outcome_labels(analysis), effects(analysis, result).outcomes
     for label, outcome in zip(labels, outcomes, strict=True):
         ends = sorted(outcome.weight * (end or 0) for end in (outcome.lower, outcome.upper))
-        name = f"{capitalised(label)} (weight {exact(outcome.weight)})\n{_in_own_units(outcome)}"
+        name = f"{capitalised(label)}\n{_in_own_units(outcome)} × {_weight(outcome)}"
         rows[name] = [Whisker("Outcome", looks.MARKED, outcome.contribution, *ends)]
     net = []
     for way in terms.ways(analysis, result.has_joint):
         summary, name = getattr(result, way), terms.with_way(analysis, "Net", way)
         net.append(Whisker(name, looks.WAYS[way], summary.mean, summary.lower, summary.upper))
     if result.alternatives and terms.shows_both_ways(analysis):
-        by_spread = sorted(result.alternatives, key=lambda each: each.variance)
-        for at, name in (0, "Net, narrowest possible"), (-1, "Net, widest possible"):
-            summary = summarise(by_spread[at], 0, analysis.settings.level)
-            look = looks.arm_look(-at)
-            net.append(Whisker(name, look, summary.mean, summary.lower, summary.upper))
+        for at, (name, summary) in enumerate(_extremes(result).items()):
+            look = looks.arm_look(at)
+            net.append(Whisker(f"Net, {name}", look, summary.mean, summary.lower, summary.upper))
     rows[capitalised(analysis.settings.utility.name)] = net
     axis = f"Weighted part in {terms.utility_label(analysis)}"
     what = "difference" if result.comparator else "mean"
     alt_text = (
-        f"Each outcome's {what} with its {terms.level_label(analysis)} interval, and its weighted "
-        f"part in the net: {terms.title_of(analysis, result)}."
+        f"Each outcome's {what} with its {terms.level_label(analysis)} interval, which times its "
+        f"weight is its part in the net: {terms.title_of(analysis, result)}."
     )
     if result.comparator:
         alt_text += f" Values to the right of 0 favour {sentences.spoken(result.name)}."
     return interval_chart("Forest plot", axis, alt_text, rows, 0)
+
+
+def _extremes(result: Result) -> dict[str, Summary]:
+    """Name the limits of dependence as the report's tables do."""
+    if isinstance(result, EffectsResult):
+        least, most = result.least_and_most_favourable
+        return {"least favourable": least, "most favourable": most}
+    by_spread = sorted(result.alternatives, key=lambda each: each.variance)
+    narrowest, widest = (summarise(by_spread[at], 0, result.settings.level) for at in (0, -1))
+    return {"narrowest possible": narrowest, "widest possible": widest}
 
 
 def _in_own_units(outcome: OutcomeEffect) -> str:
@@ -136,9 +150,12 @@ def telling_pair(analysis: Analysis) -> list[str]:
     if not isinstance(result, EffectsResult) or not (pair := result.model.most_telling_pair):
         return []
     first, second = (terms.outcome_labels(analysis)[at] for at in pair)
+    # With several arms, the headline names the best but does not say how sure that is.
+    are_several = len(analysis.increments) > 1
     return [
+        *([sentences.survival(result, after_decision=False)] if are_several else []),
         f"The correlation that matters most is that between {first} and {second}. If they tend to "
-        f"go together in the same patients, the result is {result.if_pair_goes_together}."
+        f"go together in the same patients, the result is {result.if_pair_goes_together}.",
     ]
 
 
@@ -157,7 +174,10 @@ def range_table(analysis: Analysis) -> ReportTable:
             row: terms.Row = {"Comparison": "" if at else result.title, "Dependence": label}
             rows.append(row | terms.entries(analysis, summary, own, *shown))
     caption = f"{capitalised(terms.increment_label(analysis))}, and what dependence could do to it"
-    note = "Favourable means to the first arm named: it gives the highest probability."
+    note = (
+        "Least and most favourable are the lowest and the highest probability that any "
+        "correlations could give. Real outcomes seldom reach either limit."
+    )
     return terms.table("range_table", caption, rows, [note])
 
 

@@ -423,7 +423,7 @@ def with_unit(name: Term, unit: Term) -> Term:
 def read_inputs(saved: SavedTemplate) -> TemplateContents:
     """Read the settings and the outcomes' names, into a study that has no data yet."""
     # An effects table has its weights among its data.
-    weights = {
+    weights: dict[str, Any] = {
         name: (saved.number(name, kinds.number("", 0)),)
         for name in ("w_benefit", "w_harm")
         if name in saved

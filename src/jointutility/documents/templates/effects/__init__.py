@@ -3,32 +3,17 @@
 from dataclasses import replace
 
 from jointutility.analysis.settings import LEVELS
-from jointutility.documents import formulas as xl
-from jointutility.documents.formulas import Term
-from jointutility.documents.layout import Book, Ref
+from jointutility.documents.layout import Book
 from jointutility.documents.templates import blocks
 from jointutility.documents.templates.effects.checking import cross_check
-from jointutility.documents.templates.effects.entry import (
-    ARMS,
-    OUTCOMES,
-    EffectsInputs,
-    TypedCells,
-    ask_table,
-)
+from jointutility.documents.templates.effects.entry import ARMS, OUTCOMES, EffectsInputs, ask_table
 from jointutility.documents.templates.effects.results import EffectsResults
-from jointutility.documents.templates.frame import Call, Frame
+from jointutility.documents.templates.frame import Frame
 from jointutility.documents.templates.saved import SavedTemplate
 from jointutility.documents.templates.template import Template, TemplateContents
 from jointutility.errors import InputError
 from jointutility.functions import kinds
-from jointutility.functions.effect_rows import (
-    ARM_COLUMNS,
-    OUTCOME_COLUMNS,
-    PER_CENT,
-    WORSE,
-    TypedAs,
-    TypedEffects,
-)
+from jointutility.functions.effect_rows import TypedEffects
 
 NAME = "effects"
 TITLE = "Effects table: do the benefits outweigh the risks?"

@@ -81,7 +81,8 @@ def plot(frame: Frame, net: Call, outcomes: Call) -> Chart:
 
 def with_weight(name: Term, weight: Term) -> Term:
     """A weight that was worked out, such as 1/0.35, is rounded to five figures."""
-    rounded = xl.IF(weight.equals(0), 0, xl.ROUND(weight, 4 - xl.INT(xl.LOG10(xl.ABS(weight)))))
+    decimals = xl.MAX(0, 4 - xl.INT(xl.LOG10(xl.ABS(weight))))
+    rounded = xl.IF(weight.equals(0), 0, xl.ROUND(weight, decimals))
     return xl.joined(name, " (weight ", rounded, ")")
 
 

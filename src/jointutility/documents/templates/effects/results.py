@@ -5,7 +5,7 @@ from dataclasses import replace
 from jointutility.documents import charts, theme
 from jointutility.documents import formulas as xl
 from jointutility.documents.formulas import Operand
-from jointutility.documents.layout import Cell, NumberFormat
+from jointutility.documents.layout import Cell, Content, NumberFormat
 from jointutility.documents.templates import blocks
 from jointutility.documents.templates.effects import forest
 from jointutility.documents.templates.effects.entry import OUTCOMES, EffectsInputs
@@ -67,7 +67,7 @@ class EffectsResults:
 
     def _dependence(self) -> None:
         frame, entry = self._frame, self._net.only_entry
-        rows = [
+        rows: list[list[Content]] = [
             [
                 label,
                 *(
@@ -80,7 +80,7 @@ class EffectsResults:
         ]
         frame.results.skip()
         first = Cell("Dependence: how the outcomes go together in the same patients", lines=3)
-        header = first, self._net_benefit, *self._limits, self._probability
+        header: list[Content] = [first, self._net_benefit, *self._limits, self._probability]
         frame.results.table(header, rows).named("comparison")
         frame.results.note(
             "Least and most favourable are limits that real outcomes seldom reach. At one limit, "
@@ -148,5 +148,5 @@ class EffectsResults:
             )
         frame.results.skip()
         first = xl.joined("Each outcome: ", self._title)
-        header = first, "Difference", *self._limits, "Weighted part in the net"
+        header: list[Content] = [first, "Difference", *self._limits, "Weighted part in the net"]
         frame.results.table(header, rows).named("each_outcome")
