@@ -155,7 +155,8 @@ def test_the_sheet_the_function_and_the_report_agree_with_a_search(book, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("responders", "answer"), [(160, "Yes"), (108, "No:"), (86, "None is reached"), (30, "Yes")]
+    ("responders", "answer"),
+    [(160, "Yes:"), (108, "No:"), (86, "None is reached"), (30, "Yes, and it is unfavourable")],
 )
 def test_whether_the_conclusion_survives(book, responders, answer):
     response = [*RESPONSE[:9], *counts(responders, 200)]
@@ -260,6 +261,7 @@ def test_the_arm_in_detail_can_be_chosen_but_is_never_the_comparator(book):
 def test_a_filled_template_is_upgraded_compared_and_reported(calc, book, tmp_path, capsys):
     saved, new, word = (tmp_path / name for name in ("saved.xlsx", "new.xlsx", "report.docx"))
     enter(book, ARMS, [NAUSEA, [None], RESPONSE], [[None, None, 0.4]], comparator="New")
+    book.recalculate()  # or Calc shifts some styles as it saves, and they pass for entries
     book.save(saved)
     assert upgrade(saved, new).left_behind == ()
     assert_stored_values_are_real(calc, new, tmp_path)

@@ -15,7 +15,7 @@ from jointutility.documents.templates import TEMPLATES, write_template
 from jointutility.errors import CellError
 
 FILLABLE = [name for name, each in TEMPLATES.items() if each.needs_addin and each.read]
-VERDICTS = re.compile("VERDICT_TABLE|DECISION_RESULTS")
+VERDICTS = re.compile("VERDICT_TABLE|DECISION_RESULTS|EFFECTS_RESULTS")
 
 
 @pytest.fixture(scope="module")

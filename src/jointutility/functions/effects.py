@@ -136,6 +136,7 @@ def effects_results(
     whole: dict[str, Entry] = {
         "Comparator": comparator,
         "Comparator's number": numbers[comparator],
+        "Status": analysis.status.value,
         "Decision": analysis.decision_sentence,
         "Dependence": analysis.dependence(quotes_evpi=False),
         "Warning": next(iter(analysis.study.warnings), "none"),

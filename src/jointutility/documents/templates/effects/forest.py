@@ -91,7 +91,7 @@ def _outcome_rows(frame: Frame, outcomes: Call) -> Iterator[_Row]:
         name, kind, mean, lower, upper, weight, weighted = outcomes.result[at, :].entries
         frame.workings.heading(f"Outcome {at} on the forest plot")
         is_share = kind.reads("share")
-        scale = frame.work("Scale", xl.IF(is_share, PATIENTS, 1))
+        scale = frame.work("Scale", xl.IFERROR(xl.IF(is_share, PATIENTS, 1), 1))
         unit = xl.IF(is_share, f" per {PATIENTS:,}", "")
         figures = _in_words(frame, scale * mean, scale * lower, scale * upper, unit)
         drawn = weighted, weight * lower, weight * upper

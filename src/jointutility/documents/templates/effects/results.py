@@ -63,6 +63,7 @@ class EffectsResults:
             "Enter your table on the Effects sheet.",
             blocks.sentences(entry("Decision"), entry("Dependence")),
             figures,
+            xl.joined(entry("Status"), ""),
         )
 
     def _dependence(self) -> None:
@@ -90,7 +91,14 @@ class EffectsResults:
     def _findings(self) -> None:
         frame, entry = self._frame, self._net.only_entry
         required = xl.joined(100 * self._inputs.required, "%")
-        yes = xl.joined("Yes: it is always at least ", required, " probable.")
+        rest = xl.ROUND(100 * (1 - self._inputs.required), 6)
+        yes = xl.IF(
+            entry("Mean") > self._inputs.threshold,
+            xl.joined("Yes: the probability is always ", required, " or more."),
+            xl.joined(
+                "Yes, and it is unfavourable: the probability is always ", rest, "% or less."
+            ),
+        )
         no = xl.joined("No: the correlations decide whether it is ", required, " probable.")
         neither = xl.joined("None is reached: no dependence gives the required ", required, ".")
         survives, pair = entry("Survives"), entry("Matters most")
@@ -122,7 +130,7 @@ class EffectsResults:
 
     def _every_outcome(self) -> None:
         """Each row has its own unit, and so its own precision."""
-        # Calc can crash when it prints an uncalculated number whose format is General.
+        # Not SCALED: unused rows would be General, and Calc can crash printing them once used.
         frame, rows = self._frame, []
         frame.workings.heading("The table of outcomes")
         for at in range(1, OUTCOMES + 1):
