@@ -12,6 +12,7 @@ from jointutility.analysis.prediction import check_prediction
 from jointutility.analysis.settings import Settings, with_weights
 from jointutility.analysis.study import Source, Study
 from jointutility.documents.templates import (
+    effects,
     four_cell,
     paired_draws,
     prediction,
@@ -27,7 +28,13 @@ from jointutility.errors import InputError
 from jointutility.output import write_file
 
 _FOR_DRAWS = paired_draws.TEMPLATE, treatments.TEMPLATE, prediction.TEMPLATE
-_FOR_SUMMARIES = trial.TEMPLATE, four_cell.TEMPLATE, four_cell.CALCULATOR, what_if.TEMPLATE
+_FOR_SUMMARIES = (
+    trial.TEMPLATE,
+    effects.TEMPLATE,
+    four_cell.TEMPLATE,
+    four_cell.CALCULATOR,
+    what_if.TEMPLATE,
+)
 TEMPLATES = {each.name: each for each in (*_FOR_DRAWS, *_FOR_SUMMARIES, worked_examples.TEMPLATE)}
 
 # A template that cannot hold one of these refuses it, or it would answer another question.
