@@ -305,6 +305,24 @@ def formula_utility_compare(
 ) -> Table:
     """Joint and independent results for any utility formula. Here the mean can differ too."""
 
+def prediction_compare(
+    benefit: Values,
+    harm: Values,
+    w_benefit: float,
+    w_harm: float,
+    association: Values,
+    measure: Literal["odds_ratio", "correlation", "p_both"],
+    patients: int,
+    benefit_comparator: Values | None = None,
+    harm_comparator: Values | None = None,
+    sd_benefit: Values | None = None,
+    sd_harm: Values | None = None,
+    utility_of_both: float | None = None,
+    threshold: float = 0.0,
+    level: float = 0.95,
+) -> Table:
+    """Expected utility, the mean of a future group and one future patient, from parameter draws."""
+
 def incremental_utility_compare(
     benefit_new: Values,
     harm_new: Values,
@@ -408,6 +426,30 @@ def effects_compare(
     level: float = 0.95,
 ) -> Table:
     """Net benefit from an effects table, with the least and the most that dependence could give."""
+
+def effects_results(
+    outcomes: Values,
+    arms: Values,
+    correlations: Values | None = None,
+    typed_level: float = 0.95,
+    comparator: str | None = None,
+    arm: str | None = None,
+    threshold: float = 0.0,
+    required: float = 0.95,
+    level: float = 0.95,
+) -> Table:
+    """Each arm's net benefit over the comparator, from an effects table as a paper prints it."""
+
+def effects_outcomes(
+    outcomes: Values,
+    arms: Values,
+    correlations: Values | None = None,
+    typed_level: float = 0.95,
+    comparator: str | None = None,
+    arm: str | None = None,
+    level: float = 0.95,
+) -> Table:
+    """Each outcome's difference between two arms of an effects table, for a forest plot."""
 
 def icer_table(benefits: Values, harms: Values, qaly_weight: float = 1) -> Table:
     """The fully incremental analysis: each arm's means, ICER and dominance, by rising mean harm."""

@@ -145,6 +145,12 @@ def test_independence_within_a_patient_is_never_assumed():
         predicted(benefit, harm, {}, w_benefit=10, w_harm=4, predict=1)
 
 
+def test_a_severity_weight_never_scales_a_probability():
+    benefit, harm, both = parameters(40)
+    with pytest.raises(ju.InputError, match="severity weight"):
+        predicted(benefit, harm, {"p_both": both}, wtp=20, qaly_weight=1.2, predict=1)
+
+
 @pytest.mark.parametrize(("column", "value"), [("b", 1.2), ("both", 0.99), ("both", -0.1)])
 def test_what_no_patient_could_have_is_refused_with_its_row_in_the_file(tmp_path, column, value):
     benefit, harm, both = parameters(40)

@@ -205,6 +205,7 @@ MISTAKES = [
     (changed(NAUSEA, 9, *stated(12.5, None, 8)), "both limits"),
     (changed(NAUSEA, 9, *stated(12.5, 2, 8, 17)), "either the standard error"),
     (changed(NAUSEA, 9, *stated(12.5, None, 17, 8)), "between the lower limit"),
+    (changed(NAUSEA, 4, *stated(0.1, 0.02), *stated(0.125, 0.02)), "typed with a % sign"),
     (changed(NAUSEA, 9, *stated(12.5, -2)), "error is negative"),
     (changed(NAUSEA, 9, *counts(12.5, 200)), "patients go only with Counts"),
     (changed(CLOT, 9, *counts(12.5, 200)), "not percentages"),
@@ -237,14 +238,8 @@ def test_the_sheet_and_its_report_refuse_the_same_mistakes(book, tmp_path):
             analyse(*read_template(tmp_path / "saved.xlsx"))
 
 
-@pytest.mark.parametrize(
-    ("figures", "words"),
-    [
-        ([*stated(0.1, 0.02), *stated(0.125, 0.02)], "read as at most 0.125%"),
-        ([*stated(10, 2), *stated(2, None, 0.5, 7)], "lopsided"),
-    ],
-)
-def test_doubtful_figures_are_used_with_a_warning(book, tmp_path, figures, words):
+def test_a_lopsided_interval_is_used_with_a_warning(book, tmp_path):
+    figures, words = [*stated(10, 2), *stated(2, None, 0.5, 7)], "lopsided"
     enter(book, ARMS, [RESPONSE, changed(NAUSEA, 4, *figures)])
     assert re.match(f"Warning: .*Nausea.*{words}", book.get("overall_check"))
     book.save(tmp_path / "saved.xlsx")

@@ -144,11 +144,11 @@ def test_no_covariate_column_of_sds_or_formulas_utility_is_left(tmp_path, kind):
     assert leaked(tmp_path, analysed(source, **settings, with_draws=False), ".xlsx", secrets) == 0
 
 
-def test_a_covariate_that_picks_out_one_patient_is_refused(tmp_path):
+def test_a_covariate_that_picks_out_one_patient_is_refused():
     source = patients(np.random.default_rng(9).normal(5, 1, (2, 2, 41, 1)))
     source = with_columns(source, "covariates", "diabetes", np.eye(41)[:2])
     with pytest.raises(InputError, match=r"covariates.*single out one patient"):
-        written(tmp_path, analysed(source, with_draws=False))
+        analysed(source, with_draws=False)
 
 
 def test_only_a_four_cell_table_keeps_its_counts(tmp_path):

@@ -59,6 +59,11 @@ def check_prediction(study: Study, settings: Settings) -> None:
         return
     if len(set(settings.predict)) > MAX_PREDICTIONS:
         raise InputError(f"The limit is {MAX_PREDICTIONS} sizes of group.", NUM)
+    if settings.qaly_weight not in (None, 1):
+        raise InputError(
+            "A severity weight is for a decision, and is not applied to a patient's outcomes.",
+            remedy="Leave out `qaly_weight`, or `predict`.",
+        )
     if len(study.outcome_names) != 2:
         raise InputError(
             "A prediction is for one benefit and one harm, since it needs their association.",

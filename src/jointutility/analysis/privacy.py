@@ -46,14 +46,16 @@ def refuse_readable_patients(study: Study, settings: Settings) -> None:
                 f"worked out from its summaries. A report without rows needs {FEWEST_PATIENTS}.",
                 remedy="Choose the other arms with `arms`.",
             )
-        if is_measured:
-            _refuse_patients_apart(arm, patients, study.outcome_names)
+        # Adjusted and unadjusted means give away a patient whom a covariate picks out.
+        if is_measured or arm.covariates:
+            _refuse_patients_apart(arm, patients, (*study.outcome_names, *arm.covariates))
 
 
 def _refuse_patients_apart(arm: Arm, patients: float, names: tuple[str, ...]) -> None:
-    outcomes = np.hstack([arm.benefit, arm.harm])
+    outcomes = np.column_stack([arm.benefit, arm.harm, *arm.covariates.values()])
     counts = np.ones(len(outcomes)) if arm.probabilities is None else arm.probabilities * patients
-    remedy = "Leave out an outcome, or choose the other arms with `arms`."
+    what = "outcomes and covariates" if arm.covariates else "outcomes"
+    remedy = f"Leave out one of the {what}, or choose the other arms with `arms`."
     for name, values in zip(names, outcomes.T, strict=True):
         commonest = np.bincount(np.unique(values, return_inverse=True)[1], counts).max()
         if 0 < round(patients - commonest) < _FEWEST_APART and not np.isin(values, (0, 1)).all():
@@ -64,7 +66,7 @@ def _refuse_patients_apart(arm: Arm, patients: float, names: tuple[str, ...]) ->
             )
     if np.isclose(_leverages(outcomes, counts), 1).any():
         raise InputError(
-            f'In arm "{arm.name}", the outcomes single out one patient, such as the only one with '
+            f'In arm "{arm.name}", the {what} single out one patient, such as the only one with '
             "an event. That patient's values could be worked out from the arm's covariances.",
             remedy=remedy,
         )

@@ -170,6 +170,12 @@ def dependence_of_several(results: Sequence[Result], evpi: BothWays[float] | Non
 
     if in_doubt:
         return f"{capitalised(more)} dependence matters for {which(in_doubt)}."
+    if results[0].basis is Basis.EFFECTS:
+        if unknown := having[Status.NOT_KNOWN]:
+            return (
+                f"Dependence between the outcomes could change the conclusion for {which(unknown)}."
+            )
+        return "No dependence between the outcomes could change a conclusion."
     if unknown := having[Status.NOT_KNOWN]:
         why = _why_not_known(unknown[0])
         return f"The effect of dependence is not known for {which(unknown)}: {why}."
@@ -182,7 +188,7 @@ def dependence_of_several(results: Sequence[Result], evpi: BothWays[float] | Non
 def _why_not_known(result: Result) -> str:
     if result.settings.utility.is_linear:
         return result.basis.words.why_not_known
-    return "the data show none, and a formula gives no bounds on what another pairing could do"
+    return "the rows show no correlation, and a formula has no bounds over other pairings"
 
 
 def _with_assumption(findings: Mapping[str, Sequence[Result]]) -> str:
@@ -216,8 +222,9 @@ def _which(results: Sequence[Result], concerned: Sequence[Result]) -> str:
     if len(concerned) == 1 or len(names) <= _LONGEST_LIST:
         return names
     kind = "comparisons" if results[0].comparator else "arms"
-    share = "all" if len(concerned) == len(results) else f"{len(concerned)} of the"
-    return f"{share} {len(results)} {kind}"
+    if len(concerned) == len(results):
+        return f"both {kind}" if len(results) == 2 else f"all {len(results)} {kind}"
+    return f"{len(concerned)} of the {len(results)} {kind}"
 
 
 def _chance_association(findings: Sequence[Result]) -> str:

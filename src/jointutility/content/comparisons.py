@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from jointutility.analysis import sentences
+from jointutility.analysis.effects import EffectsResult
 from jointutility.analysis.privacy import hides_patients
 from jointutility.analysis.results import Result, Sensitivity
 from jointutility.analysis.run import Analysis
@@ -154,6 +155,8 @@ def _entry(analysis: Analysis, result: Result) -> dict[str, object]:
     stated = {key: value for key, value in entry.items() if value is not None}
     if not analysis.settings.utility.is_linear:
         stated["plug_in"] = result.plug_in
+    if isinstance(result, EffectsResult):
+        stated["least_favourable"], stated["most_favourable"] = result.least_and_most_favourable
     stated |= prediction.entries(analysis, result)
     return stated if result.has_joint else stated | {"joint": None, "correlation": None}
 
@@ -272,7 +275,7 @@ def _bounds(analysis: Analysis) -> Iterator[Block]:
     if rows:
         others = analysis.study.basis.words.alternative
         above = terms.heading(analysis, columns(Summary)["probability"].heading)
-        header = "", "SD, lowest", "SD, highest", f"{above}, lowest", f"{above}, highest"
+        header = "Result", "SD, lowest", "SD, highest", f"{above}, lowest", f"{above}, highest"
         yield ReportTable("bounds_table", f"The extremes over every {others}", header, rows)
 
 

@@ -133,7 +133,7 @@ def _so_far(
     alt_text = f"The {label} as draws are added: {terms.title_of(analysis, result)}."
     if error:
         alt_text += " Four times the draws would halve the gap between the limits."
-    return Chart("line", "Convergence", *axes, alt_text, series)
+    return Chart("line", f"The {label}, as draws are added", *axes, alt_text, series)
 
 
 SECTIONS = [

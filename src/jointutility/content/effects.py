@@ -169,14 +169,16 @@ def range_table(analysis: Analysis) -> ReportTable:
         if result.joint:
             found = {"The correlations given": (result.joint, f"{path}.joint")} | found
         least, most = result.least_and_most_favourable
-        found |= {"Least favourable": (least, ""), "Most favourable": (most, "")}
+        found["Least favourable"] = least, f"{path}.least_favourable"
+        found["Most favourable"] = most, f"{path}.most_favourable"
         for at, (label, (summary, own)) in enumerate(found.items()):
             row: terms.Row = {"Comparison": "" if at else result.title, "Dependence": label}
             rows.append(row | terms.entries(analysis, summary, own, *shown))
     caption = f"{capitalised(terms.increment_label(analysis))}, and what dependence could do to it"
     note = (
         "Least and most favourable are the lowest and the highest probability that any "
-        "correlations could give. Real outcomes seldom reach either limit."
+        "correlations could give. At one limit the outcomes' errors add up, and at the other they "
+        "cancel, perhaps entirely. Real outcomes seldom reach either."
     )
     return terms.table("range_table", caption, rows, [note])
 

@@ -37,9 +37,12 @@ class Whisker(NamedTuple):
 
 
 def distribution_figure(analysis: Analysis, result: Result, key: str) -> Iterator[Figure]:
-    """Draw the distribution, unless it would show single patients' values or nothing varies."""
+    """Draw the distribution, unless it would show single patients' values or nothing varies.
+
+    An effects table has its forest plot, since its narrowest distribution is often a spike.
+    """
     hidden = result.is_sampled and hides_patients(analysis.study, analysis.settings)
-    if not hidden and result.model.independent.variance:
+    if not hidden and not analysis.study.effects and result.model.independent.variance:
         yield Figure(key, partial(_distribution, analysis, result))
 
 
@@ -110,7 +113,9 @@ def interval_chart(
             height = _ROW_SPACING * ((len(whiskers) - 1) / 2 - at) - row
             by_name.setdefault(whisker.name, []).append((whisker, height))
     y = Axis("", -len(rows) - 0.5, -0.3, has_scale=False, rows=list(rows))
-    series = [Series("Threshold", [guide] * 2, [y.lowest, y.highest], looks.GUIDE, "line", False)]
+    series = [
+        Series(written(guide), [guide] * 2, [y.lowest, y.highest], looks.GUIDE, "line", False)
+    ]
     for name, drawn in by_name.items():
         look, means = drawn[0][0].look, [each.mean for each, _ in drawn]
         ends = [end for each, _ in drawn for end in (each.lower, each.upper, each.upper)]

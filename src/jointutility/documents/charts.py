@@ -14,7 +14,6 @@ DATA_SHEET = "Chart data"
 
 _POINTS = {"type": "scatter", "subtype": "straight_with_markers"}  # a line has a numeric x axis too
 _BARS = {"bar": {"type": "column"}, "horizontal bar": {"type": "bar"}}
-_NAME_ABOVE = 0.45  # of a row
 _TITLE_ROWS, _AXIS_ROWS = 2, 3  # of the sheet, above and below a plot that has named rows
 _ROW_NAME = theme.Style(size=10, shrink=True)
 _RULED = replace(_ROW_NAME, rule=theme.RULE)  # under each named row
@@ -88,7 +87,6 @@ def place_beside_names(sheet: Sheet, chart: Chart, legend_rows: int, columns: in
 
 
 def _native(book: Book, chart: Chart, *, gridlines: bool) -> Any:
-    chart = replace(chart, series=[*chart.series, *_row_names(chart)])
     native = book.native.add_chart(_BARS.get(chart.kind, _POINTS))
     for series in chart.series:
         drawn = _bars(series.look) if chart.has_bars else _marks(chart.mark(series), series.look)
@@ -108,16 +106,6 @@ def _native(book: Book, chart: Chart, *, gridlines: bool) -> Any:
     native.set_legend(legend if chart.legend else {"none": True})
     native.set_chartarea({"border": {"color": theme.RULE}})
     return native
-
-
-def _row_names(chart: Chart) -> list[Series]:
-    """A scatter chart has no categories, so each row's name is written above it."""
-    return [
-        Series(
-            name.replace("\n", ": "), [chart.x.lowest], [_NAME_ABOVE - row], looks.MARKED, "text"
-        )
-        for row, name in enumerate(chart.y.rows, 1)
-    ]
 
 
 def _source(book: Book, chart: Chart, series: Series) -> dict[str, Any]:

@@ -117,9 +117,10 @@ class TypedEffects:
         # A spreadsheet stores 12.5% as 0.125.
         largest = PER_CENT * max(each.estimate for each in effects.values())
         if typed_as is TypedAs.PERCENTAGE and 0 < largest < 1:
-            warnings.append(
-                f"{place} was read as at most {exact(largest)}%. If you typed % signs or "
-                "proportions, choose Proportion."
+            raise InputError(
+                f"{place}: every percentage is below 1, as if typed with a % sign. Choose "
+                "Proportion, and type each with its sign, such as 12.5% or 0.4%.",
+                NUM,
             )
         is_share = typed_as is not TypedAs.AMOUNT
         return OutcomeRow(name, direction == BETTER, weight, effects, is_share)

@@ -84,6 +84,7 @@ Table evppi_table
 {_CLOSING}"""
 _BENEFIT_RISK = f"""{_SUMMARY}
 Figure overview_figure
+Figure forest_figure
 # Context
 [Describe the condition, the current treatments and the source of the weights.]
 # Benefits and risks

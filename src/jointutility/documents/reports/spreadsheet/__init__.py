@@ -31,7 +31,6 @@ _STRATUM_COLUMNS = 4  # on Workings, before those of a stratum's mean outcomes
 def reviewers_copy(analysis: Analysis) -> bytes:
     rows.refuse_too_many(analysis)
     privacy.refuse_readable_strata(analysis)
-    privacy.refuse_readable_covariates(analysis)
     study, settings, as_read = analysis.study, analysis.settings, _without_severity(analysis)
     results, further, methods = pages.sections_by_sheet(analysis)
     title = terms.report_title(analysis)

@@ -137,6 +137,11 @@ def _write_net(
         sheet.put(row[0, 5], xl.IF(sd > rounding, chance, is_above), number=theme.PROBABILITY)
         cells = zip(("mean", *_MEASURES), [mean, *xl.cells(row[0, 1:]).entries], strict=True)
         found |= {f"{path}.{way}.{name}": cell for name, cell in cells}
+    # A wider spread draws the probability towards a half, from whichever side.
+    for name in "mean", *_MEASURES:
+        narrow, wide = found[f"{path}.narrowest.{name}"], found[f"{path}.widest.{name}"]
+        found[f"{path}.least_favourable.{name}"] = xl.IF(mean > inputs.threshold, wide, narrow)
+        found[f"{path}.most_favourable.{name}"] = xl.IF(mean > inputs.threshold, narrow, wide)
     for name, label in ("sd", "SD"), ("probability", "Probability"):
         ends = found[f"{path}.narrowest.{name}"], found[f"{path}.widest.{name}"]
         found[f"{path}.bounds.{label}.Lowest"] = xl.MIN(*ends)
