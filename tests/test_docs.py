@@ -79,9 +79,15 @@ def paragraphs(path):
 
 
 def test_the_readme_quotes_what_its_first_command_prints(in_a_copy, capsys):
-    assert run_readme_commands(reading=["example-draws.csv"]) == 1
+    assert run_readme_commands(reading=["compare workbooks/example-draws.csv"]) == 1
     quoted = " ".join(re.findall(r"^> (.*)$", text("README.md"), re.M))
     assert " ".join(capsys.readouterr().out.split()).startswith(quoted)
+
+
+def test_the_readme_predicts_a_patient_and_reports_an_effects_table(in_a_copy):
+    assert run_readme_commands(reading=["--predict", "effects.xlsx"]) == 2
+    assert "For one future patient on each arm" in paragraphs("prediction.docx")
+    assert "The correlation that matters most" in paragraphs("effects.docx")
 
 
 def test_the_readme_takes_a_models_sheet_and_a_house_template_to_reports(in_a_copy):

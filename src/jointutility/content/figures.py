@@ -114,7 +114,14 @@ def interval_chart(
             by_name.setdefault(whisker.name, []).append((whisker, height))
     y = Axis("", -len(rows) - 0.5, -0.3, has_scale=False, rows=list(rows))
     series = [
-        Series(written(guide), [guide] * 2, [y.lowest, y.highest], looks.GUIDE, "line", False)
+        Series(
+            f"Line at {written(guide)}",
+            [guide] * 2,
+            [y.lowest, y.highest],
+            looks.GUIDE,
+            "line",
+            False,
+        )
     ]
     for name, drawn in by_name.items():
         look, means = drawn[0][0].look, [each.mean for each, _ in drawn]

@@ -161,7 +161,7 @@ class PredictionResults:
             self._row("Variance, joint", joint, formats),
             self._row(
                 "Ignoring dependence would change the SD by",
-                changes,
+                [xl.ROUND(change, 2) for change in changes],  # or a sheet would show -0%
                 [_SIGNED_PERCENT] * len(changes),
             ),
             self._row(

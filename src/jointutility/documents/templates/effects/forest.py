@@ -39,7 +39,10 @@ def plot(frame: Frame, net: Call, outcomes: Call) -> Chart:
     used = xl.cells(sheet.columns(["In use"], [list(map(xl.one_if, in_use))]))
     frame.workings.heading("The forest plot")
     step = frame.work("Height of a row", 1 / (xl.SUM(used) + 1))
-    series: list[Series] = []
+    zero = frame.plotted(
+        "No difference", {"At": [xl.term(0)] * 2, "Height": [xl.term(0), xl.term(1)]}
+    )
+    series: list[Series] = [follow("No difference", zero[:, 0], zero[:, 1], looks.GUIDE, "line")]
     points = []
     for at, (row, is_used) in enumerate(zip(rows, in_use, strict=True)):
         height = xl.IF(is_used, 1 - step * xl.SUM(used[: at + 1, 0]), _OUT_OF_SIGHT)
