@@ -87,3 +87,13 @@ def test_an_adjustment_that_means_nothing_is_refused(tmp_path, covariates, words
     table = trial(np.random.default_rng(3))
     with pytest.raises(ju.InputError, match=words):
         analysed(table.assign(twice=2 * table.baseline), covariates, tmp_path)
+
+
+def test_the_headline_names_the_adjustment_and_only_an_extrapolation_has_a_warning(tmp_path):
+    rng = np.random.default_rng(4)
+    for _ in range(20):
+        analysis = analysed(trial(rng), ["baseline", "age"], tmp_path)
+        assert not [warning for warning in analysis.warnings if "extrapolation" in warning]
+    assert analysis.headline.endswith("The results are adjusted for baseline and age.")
+    table = trial(rng).assign(day=lambda x: np.sqrt(x.index))
+    assert "extrapolation" in analysed(table, ["day"], tmp_path).warnings[0]

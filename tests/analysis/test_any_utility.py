@@ -73,3 +73,22 @@ def test_a_formula_that_fails_in_a_draw_names_it():
     benefit[6, 1] = -1
     with pytest.raises(ju.InputError, match=r"row 7\b"):
         analysed(benefit, harm, "LN(B) - H")
+
+
+def test_a_formula_is_not_applied_to_increments(tmp_path):
+    benefit, harm = np.random.default_rng(5).random((2, 50))
+    pd.DataFrame({"b_New": benefit, "h_New": harm}).to_csv(tmp_path / "gains.csv", index=False)
+    study = ju.read_study(tmp_path / "gains.csv", "b_{arm}", "h_{arm}", increments_over="Old")
+    with pytest.raises(ju.InputError, match="formula of the increments"):
+        ju.analyse(study, utility="SQRT(B) - H")
+    sides = np.column_stack([0 * benefit, benefit]), np.column_stack([0 * harm, harm])
+    assert "all zeros" in analysed(*sides, "SQRT(B) - H").warnings[0]
+    assert not analysed(*np.random.default_rng(6).random((2, 50, 2)), "SQRT(B) - H").warnings
+
+
+def test_opposite_associations_in_a_trial_are_not_put_down_to_chance(tmp_path):
+    cells = "arm,both,benefit only,harm only,neither\nOld,40,210,210,40\nNew,210,40,40,210\n"
+    (tmp_path / "cells.csv").write_text(cells)
+    headline = ju.analyse(ju.read_study(tmp_path / "cells.csv"), utility="B - H - B*H").headline
+    assert "changes the conclusion" in headline
+    assert "could be chance" not in headline

@@ -73,6 +73,8 @@ def test_yes_no_outcomes_agree_with_every_list_of_patients(formula, size):
     found = predicted(benefit, harm, {"p_both": both}, predict=size, **settings)
     (prediction,) = found["increments"][0]["predictions"]
     assert prediction["patients"] == size
+    values, chances = enumerated(benefit, harm, both, "joint", UTILITIES[formula], size)
+    assert prediction["joint_probability_below"] == agrees(chances[values < 0].sum(), abs=0.005)
     for way in WAYS:
         values, chances = enumerated(benefit, harm, both, way, UTILITIES[formula], size)
         mean, tolerance = values @ chances, 1e-12 if size == 1 else 0.005
@@ -143,6 +145,16 @@ def test_independence_within_a_patient_is_never_assumed():
     benefit, harm, _ = parameters(40)
     with pytest.raises(ju.InputError, match="independence is never assumed"):
         predicted(benefit, harm, {}, w_benefit=10, w_harm=4, predict=1)
+
+
+@pytest.mark.parametrize("utility", [{"w_benefit": 10, "w_harm": 4}, {"utility": "B - B*H"}])
+def test_the_opening_gives_the_ties_and_the_association_that_was_assumed(utility):
+    benefit, harm, _ = parameters(40)
+    found = predicted(benefit, harm, {}, predict=1, odds_ratio=20, **utility)
+    opening = " ".join([found["verdict"], *found["summary"]])
+    assert opening.count("the odds ratio is assumed to be 20") == 1
+    assert ("assumed to be 20" in found["verdict"]) == ("utility" in utility)
+    assert "That of a tie is" in opening
 
 
 def test_a_severity_weight_never_scales_a_probability():

@@ -235,7 +235,7 @@ def test_nothing_is_associated_where_nobody_was_harmed(compare, tmp_path):
 def test_an_odds_ratio_is_refused_where_dependence_was_observed(capsys, cdisc):
     arguments = "compare", cdisc / "four_cell.csv", *WEIGHTS, "--odds-ratio", 2
     assert main(list(map(str, arguments)))
-    assert "leave out --odds-ratio" in capsys.readouterr().err
+    assert "Leave out --odds-ratio." in capsys.readouterr().err
 
 
 def test_the_word_report_opens_on_the_treatment_effect(cdisc, tmp_path):

@@ -25,10 +25,18 @@ from jointutility.engine.predictive import (
     dirichlet_spreads,
 )
 from jointutility.errors import NUM, InputError
-from jointutility.text.wording import quoted
+from jointutility.text.wording import exact, quoted
 
 MAX_PREDICTIONS = 10
 SDS = "sd_benefit", "sd_harm"
+
+WITHIN_WORDS = {
+    "p_both": "probability of both outcomes",
+    "odds_ratio": "odds ratio",
+    "correlation": "correlation",
+    "sd_benefit": "SD of the benefit",
+    "sd_harm": "SD of the harm",
+}
 
 _ASSOCIATIONS = "`p_both`, `odds_ratio` or `correlation`"
 
@@ -41,6 +49,7 @@ class Predicted:
 
     expected: ThreeWays  # which is the limit for a very large group
     groups: Mapping[int, ThreeWays]  # by the number of patients, as they were asked for
+    below: Mapping[int, float]  # the joint probability of falling below the threshold, likewise
     spreads: Mapping[Dependence, Spread]
     patients: Patients  # the arm's own
 
@@ -49,6 +58,15 @@ def given(study: Study, settings: Settings) -> list[str]:
     """Name the settings that describe a patient and were given, as numbers or as columns."""
     columns = study.arms[0].within if study.arms else {}
     return [name for name in WITHIN if name in columns or getattr(settings, name) is not None]
+
+
+def assumed_association(settings: Settings) -> list[str]:
+    """Say what association was typed, if it was one number."""
+    return [
+        f"Within a patient, the {WITHIN_WORDS[name]} is assumed to be {exact(value)}."
+        for name in get_args(Measure)
+        if (value := getattr(settings, name)) is not None
+    ]
 
 
 def check_prediction(study: Study, settings: Settings) -> None:
@@ -76,6 +94,11 @@ def check_prediction(study: Study, settings: Settings) -> None:
                 "Counts have their own association.", remedy=f"Leave out `{names[0]}`."
             )
         return
+    if study.basis is Basis.MARGINS:
+        raise InputError(
+            "A prediction from counts needs each arm's four cells, and margins do not give them.",
+            remedy="Give the number who had both outcomes, or leave out `predict`.",
+        )
     if study.basis is not Basis.DRAWS or settings.target in ("patient", "group"):
         raise InputError(
             "A prediction starts from draws of the parameters, or from a trial's yes/no outcomes "
@@ -104,10 +127,12 @@ def _refuse_unused(names: Iterable[str], study: Study, settings: Settings) -> No
     for name in names:
         is_for_margins = name == "odds_ratio" and study.basis is Basis.MARGINS
         if not is_for_margins and not (name in SDS and rows_are_outcomes(settings)):
+            instead = {Basis.DRAWS: "predict", Basis.MARGINS: "odds_ratio"}.get(study.basis)
+            remedy = f"Leave out `{name}`" + (f", or give `{instead}`." if instead else ".")
             raise InputError(
-                "How outcomes vary and go together within a patient is used only to predict, or "
-                "as an odds ratio for margins. These data have their own dependence.",
-                remedy=f"Give `predict`, or leave out `{name}`.",
+                "How outcomes vary and go together within a patient is given only to predict from "
+                "draws, or as an odds ratio for margins.",
+                remedy=remedy,
             )
 
 
@@ -159,7 +184,8 @@ def _in_each_draw(name: str, arm: Arm, settings: Settings) -> Floats:
     if (number := getattr(settings, name)) is not None:
         if name in arm.within:
             raise InputError(
-                "A number and a column were both given.", remedy=f"Give `{name}` once."
+                f"The data have a column for the {WITHIN_WORDS[name]}, and a number was given too.",
+                remedy=f"Leave out `{name}` as a number, or clear the column.",
             )
         return np.full(len(arm.benefit), float(number))
     limits = options(Settings)[name].takes
@@ -206,14 +232,19 @@ def predict(study: Study, settings: Settings, results: Sequence[Result]) -> list
         predictions.append(Prediction(*(arms[name] for name in names)))
         if is_counted and not utility.both:
             predictions[-1].spreads = dirichlet_spreads([posteriors[x] for x in names], utility)
-    by_size = {
-        size: [{way: each.summary(size, way, *rule) for way in Dependence} for each in predictions]
-        for size in dict.fromkeys(map(int, settings.predict))
-    }
+    by_size, below = {}, {}
+    for size in dict.fromkeys(map(int, settings.predict)):
+        samples = [{way: each.sample(size, way) for way in Dependence} for each in predictions]
+        below[size] = [x[Dependence.JOINT].probability_below(settings.threshold) for x in samples]
+        by_size[size] = [
+            {way: each.exactly(summarise(own[way], *rule), way, size) for way in Dependence}
+            for each, own in zip(predictions, samples, strict=True)
+        ]
     return [
         Predicted(
             _expected(each, result),
             {size: summaries[at] for size, summaries in by_size.items()},
+            {size: chances[at] for size, chances in below.items()},
             each.spreads,
             arms[result.name].patients,
         )

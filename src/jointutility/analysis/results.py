@@ -358,8 +358,11 @@ class EstimatedResult(Result):
     @property
     @conventions.no_overflow()
     def has_chance_association(self) -> bool:
-        model = self.model.outcomes if isinstance(self.model, FormulaEstimates) else self.model
-        return self.basis is Basis.PATIENTS and not shows_association(model)
+        models = [self.model]
+        if isinstance(self.model, FormulaEstimates):  # whose mean opposite associations move most
+            whole = self.model.outcomes
+            models = [whole, *(replace(whole, errors=(group,)) for group in whole.errors)]
+        return self.basis is Basis.PATIENTS and not any(map(shows_association, models))
 
     @cached_property
     def all_independent(self) -> AllIndependent:

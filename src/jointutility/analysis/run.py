@@ -10,7 +10,12 @@ from jointutility.analysis import designs, sentences
 from jointutility.analysis.designs import Design
 from jointutility.analysis.economics import AtWeight, Economics
 from jointutility.analysis.effects import StatedEffects
-from jointutility.analysis.prediction import Predicted, check_prediction, predict
+from jointutility.analysis.prediction import (
+    Predicted,
+    assumed_association,
+    check_prediction,
+    predict,
+)
 from jointutility.analysis.privacy import refuse_readable_patients
 from jointutility.analysis.results import Choice, Result
 from jointutility.analysis.settings import Settings, with_qaly_weight, with_weights
@@ -25,9 +30,11 @@ from jointutility.analysis.warnings import (
     swap_warning,
     threshold_warning,
     unit_warnings,
+    zero_arm_warning,
 )
 from jointutility.engine.conventions import CUMULATIVE_ROUNDING, ROUNDING, calculated, no_overflow
 from jointutility.errors import InputError
+from jointutility.text.wording import in_words
 
 _CURVE_POINTS = 21
 
@@ -201,13 +208,21 @@ class Analysis:
         if len(set(self.settings.wtp)) == 1 and self.increments:
             decision = sentences.with_price(decision, self.study.arm_names, self.settings)
         if self.settings.joint_only:
-            return decision
+            return " ".join([decision, *self._premises])
         said = [decision, self.dependence(self.reports_evpi)]
         if self._mean_moves:
             said.reverse()
         if self.has_several_outcomes and self.settings.utility.is_linear:
             said.append(sentences.all_independent(self.deciding))
-        return " ".join(filter(None, said))
+        return " ".join(filter(None, [*said, *self._premises]))
+
+    @property
+    def _premises(self) -> list[str]:
+        """What the analyst chose that could reverse the decision. A headline may stand alone."""
+        if covariates := self.study.covariates:
+            return [f"The results are adjusted for {in_words(covariates)}."]
+        rests_on_association = self.settings.predict and not self.settings.utility.is_linear
+        return assumed_association(self.settings) if rests_on_association else []
 
     @calculated
     def choice(self) -> Choice | None:
@@ -244,7 +259,7 @@ class Analysis:
     def warnings(self) -> tuple[str, ...]:
         study, settings = self.study, self.settings
         found = [threshold_warning(settings), swap_warning(study, settings), *study.warnings]
-        found += unit_warnings(study, settings)
+        found += [*unit_warnings(study, settings), zero_arm_warning(study, settings)]
         if settings.population and not self.shows_evpi:
             found.append(f"The population was not used. An EVPI needs {sentences.EVPI_NEEDS}.")
         if len(self.arms) > 1 and not self.increments:
@@ -266,11 +281,8 @@ def analyse(study: Study, settings: Settings, only: str | None = None) -> Analys
     names = study.arm_names
     check_arm_count(len(names))
     check_prediction(study, settings)
-    if study.covariates and settings.formula is not None:
-        raise InputError(
-            "An adjustment is made to each outcome's mean, which a formula does not use.",
-            remedy="Give `adjust` with weights, or `utility` without it.",
-        )
+    if settings.formula is not None:
+        _check_formula(study)
     study, settings = with_target(study, with_weights(settings, study))
     study = with_qaly_weight(study, settings)
     refuse_readable_patients(study, settings)
@@ -290,6 +302,19 @@ def analyse(study: Study, settings: Settings, only: str | None = None) -> Analys
     others = (at for at in compared if at != comparator)
     increments = tuple(filter(None, (design.increment(at, comparator) for at in others)))
     return Analysis(study, settings, design, tuple(design.arms), increments)
+
+
+def _check_formula(study: Study) -> None:
+    if study.covariates:
+        raise InputError(
+            "An adjustment is made to each outcome's mean, which a formula does not use.",
+            remedy="Give `adjust` with weights, or `utility` without it.",
+        )
+    if study.are_increments:
+        raise InputError(
+            "A formula of the increments is not the difference between the arms' utilities.",
+            remedy="Give each arm's own outcomes, or weights in place of `utility`.",
+        )
 
 
 def _design(study: Study, settings: Settings) -> Design:

@@ -27,6 +27,7 @@ from jointutility.text.wording import exact, in_words, with_unit, with_units
 Target = Literal["expected", "patient", "group"]
 
 MAX_PATIENTS = 1_000_000_000
+SEVERITY_WEIGHTS = Limits(0, 10, with_ends=False)  # so that 120% is not typed as 120
 LEVELS = Limits(0, 1, with_ends=False)
 TARGETS: dict[Target, str] = {
     "expected": "Expected {utility} given the parameters",
@@ -259,7 +260,7 @@ class Settings:
     qaly_weight: float | None = option(
         None,
         "a severity weight, which multiplies the QALYs",
-        POSITIVE,
+        SEVERITY_WEIGHTS,
         label="Severity weight on QALYs (1 for none)",
         unit="multiplier",
     )

@@ -290,6 +290,7 @@ class Study:
     harm_names: tuple[str, ...] = ("harm",)
     benefit_unit: str = ""
     harm_unit: str = ""
+    are_increments: bool = False  # over a comparator, which was added as zeros
     qaly_weight: float = 1  # by which the benefits have been multiplied
     intended: tuple[Intended, ...] = ()  # for each outcome, benefits first
     sources: tuple[Source, ...] = ()

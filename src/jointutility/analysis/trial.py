@@ -249,6 +249,14 @@ class Trial(Design):
         for name, size, joint in zip(self._names, self._sizes, self._joints, strict=True):
             means = np.array(joint.moments.benefit_means + joint.moments.harm_means)
             yield from designs.size_warnings(name, size, len(self.shares), means[self.is_yes_no])
+        for name in self._arms[0].covariates:
+            overall = np.concatenate([arm.covariates[name] for arm in self._arms]).mean()
+            owns = {arm.name: arm.covariates[name] for arm in self._arms}
+            if apart := [arm for arm, own in owns.items() if not own.min() <= overall <= own.max()]:
+                yield (
+                    f"In {in_words(apart)}, every patient's {quoted(name)} is on one side of the "
+                    "overall mean, so the adjustment is an extrapolation."
+                )
 
     def limits(self) -> Iterator[str]:
         if not all(self.is_yes_no):

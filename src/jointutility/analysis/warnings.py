@@ -283,3 +283,14 @@ def mixing_warnings(arms: Sequence[Result]) -> Iterator[str]:
             f"The chains are worth as few as {min(sizes):,.0f} independent draws, and should be "
             f"worth {LOWEST_ESS}. {remedy}"
         )
+
+
+def zero_arm_warning(study: Study, settings: Settings) -> str:
+    """An arm of zeros may be no treatment, but is more often the comparator of increments."""
+    zeros = [arm.name for arm in study.arms if not arm.outcomes.any()]
+    if settings.formula is None or not zeros or study.basis is not Basis.DRAWS:
+        return ""
+    return (
+        f"Arm {quoted(zeros[0])} is all zeros. If the other arms are increments over it, these "
+        "results are wrong, since a formula needs each arm's own outcomes."
+    )

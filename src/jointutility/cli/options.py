@@ -147,7 +147,10 @@ def given_settings(arguments: Namespace) -> dict[str, Any]:
 def settings_from(arguments: Namespace) -> Settings:
     settings = Settings(**given_settings(arguments))
     if not (settings.wtp or settings.formula or (settings.w_benefit and settings.w_harm)):
-        raise InputError("Give --w-benefit and --w-harm, --wtp for QALYs and costs, or --utility.")
+        raise InputError(
+            "Give --w-benefit and --w-harm, --wtp for QALYs and costs, or --utility. A filled-in "
+            "template holds its own weights and columns, so give it none."
+        )
     if settings.wtp:
         as_weights = replace(settings, w_benefit=settings.wtp, w_harm=(1.0,))
         if slip := threshold_warning(as_weights):

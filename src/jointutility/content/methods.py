@@ -82,8 +82,9 @@ def _estimates(analysis: Analysis) -> Iterator[str]:
     if study.covariates:
         yield (
             f"In each arm the outcomes were regressed on {in_words(study.covariates)}. The arm's "
-            "estimates are its fitted means at the mean covariates of all the patients, and their "
-            "covariance matrix comes from the residuals."
+            "estimates are its fitted means at the mean covariates of all the patients"
+            f"{', stratum by stratum' if study.strata else ''}, and their covariance matrix comes "
+            "from the residuals."
         )
     else:
         means = "outcomes" if analysis.settings.utility.is_linear else "utility"

@@ -49,24 +49,29 @@ _WIDTH = 96
 
 def _decision(analysis: Analysis) -> Iterator[Block]:
     yield Paragraph(analysis.headline, Emphasis.HEADLINE)
-    if analysis.is_trial:
-        yield Paragraph(_treatment_effects(analysis))
-    further = details(analysis.with_verdicts[0]) if len(analysis.with_verdicts) == 1 else []
-    if terms.shows_both_ways(analysis):
-        further += effects.telling_pair(analysis)
-    for said in [*further, *icer_sentences(analysis)], trial.without_adjustment(analysis):
-        if said:
-            yield Paragraph(" ".join(said))
-    if analysis.settings.predict:
-        yield Paragraph(prediction.opening(analysis))
-    if read := what_was_read(analysis):
-        yield Paragraph(read)
+    yield from map(Paragraph, _summary(analysis))
     for warning in analysis.warnings:
         yield Paragraph(f"Check: {warning}", Emphasis.WARNING)
     target = terms.target_label(analysis)
     yield Paragraph(f"{terms.definition(analysis)} Target: {target[0].lower()}{target[1:]}.")
     yield _main_tables(analysis)[0]
     yield from _main_figures(analysis)[:1]
+
+
+def _summary(analysis: Analysis) -> Iterator[str]:
+    """Yield the paragraphs that follow the headline."""
+    if analysis.is_trial:
+        yield _treatment_effects(analysis)
+    further = details(analysis.with_verdicts[0]) if len(analysis.with_verdicts) == 1 else []
+    if terms.shows_both_ways(analysis):
+        further += effects.telling_pair(analysis)
+    for said in [*further, *icer_sentences(analysis)], trial.without_adjustment(analysis):
+        if said:
+            yield " ".join(said)
+    if analysis.settings.predict:
+        yield prediction.opening(analysis)
+    if read := what_was_read(analysis):
+        yield read
 
 
 def _main_tables(analysis: Analysis) -> list[ReportTable]:
@@ -144,6 +149,7 @@ def _data(analysis: Analysis) -> dict[str, object]:
     return {
         "title": terms.report_title(analysis),
         "verdict": analysis.headline,
+        "summary": list(_summary(analysis)),
         "status": analysis.status,
         "best": analysis.best,
         "definition": terms.definition(analysis),

@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from jointutility.analysis import sentences
-from jointutility.analysis.prediction import SDS, ThreeWays, given
+from jointutility.analysis.prediction import (
+    SDS,
+    WITHIN_WORDS,
+    ThreeWays,
+    assumed_association,
+    given,
+)
 from jointutility.analysis.results import Result
 from jointutility.analysis.run import Analysis
 from jointutility.analysis.study import Basis
@@ -29,13 +35,7 @@ from jointutility.text.wording import capitalised, decimals_for, exact, in_words
 _LOOKS = dict(zip(Dependence, (looks.JOINT, looks.CONDITIONAL, looks.INDEPENDENT), strict=True))
 _MEASURES = "mean", "sd", "lower", "upper", "probability"
 _EXPECTED = math.inf  # patients, whose mean utility is the expected one
-_SETTINGS = {
-    "p_both": "probability of both outcomes",
-    "odds_ratio": "odds ratio",
-    "correlation": "correlation",
-    "sd_benefit": "SD of the benefit",
-    "sd_harm": "SD of the harm",
-}
+_NOTABLE_TIE = 0.01  # a probability, which a reader would otherwise count against the arm
 _WAYS_NOTE = (
     "Joint keeps all the dependence. Conditionally independent keeps that between the draws, and "
     "has none within a patient. Independent has neither."
@@ -48,6 +48,7 @@ def entries(analysis: Analysis, result: Result) -> dict[str, object]:
         return {}
     groups = [
         {"patients": size, **{way.value: summary for way, summary in ways.items()}}
+        | {"joint_probability_below": found.below[size]}
         for size, ways in found.groups.items()
     ]
     expected = {way.value: summary for way, summary in found.expected.items()}
@@ -93,6 +94,11 @@ def opening(analysis: Analysis) -> str:
             f"For {who}, the probability that {event} is {percent(summary.probability)} (mean "
             f"{mean}, SD {sd})."
         )
+        below = analysis.predictions[result].below[int(size)]
+        if (tied := 1 - summary.probability - below) >= _NOTABLE_TIE:
+            said.append(f"That of a tie is {percent(tied)}, and of the opposite {percent(below)}.")
+    if analysis.settings.utility.is_linear:  # or else the headline has said it
+        said += assumed_association(analysis.settings)
     return " ".join(said)
 
 
@@ -249,7 +255,7 @@ def _methods(analysis: Analysis) -> Iterator[Block]:
     for name in names:
         value = getattr(settings, name)
         source = "read from each draw" if value is None else f"assumed to be {exact(value)}"
-        said.append(f"The {_SETTINGS[name]} among patients was {source}.")
+        said.append(f"The {WITHIN_WORDS[name]} among patients was {source}.")
     said.append(
         "Means and variances are exact, as is all else for one patient with yes/no outcomes. "
         f"Other intervals and probabilities come from {SIMULATIONS:,} simulations with a fixed "

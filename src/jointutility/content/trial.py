@@ -190,12 +190,10 @@ def _baseline(analysis: Analysis) -> ReportTable:
 
 
 def without_adjustment(analysis: Analysis) -> list[str]:
-    """Say for the first page what the result was adjusted for, and what it would be without."""
+    """Say for the first page what the result would be without the adjustment."""
     if (plain := analysis.unadjusted) is None:
         return []
-    adjusted = f"These results are adjusted for {in_words(analysis.study.covariates)}."
-    said = [f"{adjusted} Unadjusted: {plain.decision_sentence}"]
-    return said + icer_sentences(plain)
+    return [f"Without the adjustment: {plain.decision_sentence}", *icer_sentences(plain)]
 
 
 def _unadjusted_data(analysis: Analysis) -> dict[str, object]:

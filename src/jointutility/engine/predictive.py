@@ -227,12 +227,10 @@ class Prediction:
         self._utility, self._weights = arms[0].utility, arms[0].weights
         self._tolerance = np.array(len(arms) * self._utility.tolerance)
 
-    def summary(
-        self, size: int, dependence: Dependence, threshold: float, level: float
-    ) -> conventions.Summary:
+    def sample(self, size: int, dependence: Dependence) -> Sample:
+        """Return the distribution of the mean utility of a group of this size."""
         is_exact = size == 1 and self._arms[0].patients.cells is not None
-        sample = self._states(dependence) if is_exact else self._group(size, dependence)
-        return self.exactly(conventions.summarise(sample, threshold, level), dependence, size)
+        return self._states(dependence) if is_exact else self._group(size, dependence)
 
     def exactly(
         self, summary: conventions.Summary, dependence: Dependence, size: float = math.inf

@@ -11,9 +11,9 @@ import numpy as np
 from jointutility.analysis import checks
 from jointutility.analysis.results import decision_notes
 from jointutility.analysis.run import analyse
-from jointutility.analysis.settings import Settings
+from jointutility.analysis.settings import SEVERITY_WEIGHTS, Settings
 from jointutility.analysis.study import Arm, Basis, Study, check_arm_count
-from jointutility.declarations import POSITIVE, WAYS, labelled
+from jointutility.declarations import WAYS, labelled
 from jointutility.engine.conventions import Floats
 from jointutility.engine.decision import MAX_SEARCHES
 from jointutility.engine.distributions import Joint
@@ -42,7 +42,7 @@ MAX_WEIGHTS = 10_001
 _CURVE = f"One of the two weights is a range of up to {MAX_WEIGHTS:,} values."
 
 QalyWeight = Annotated[
-    float, kinds.within(POSITIVE, "A severity weight, which multiplies the benefits.")
+    float, kinds.within(SEVERITY_WEIGHTS, "A severity weight, which multiplies the benefits.")
 ]
 
 

@@ -201,7 +201,9 @@ def submission(analysis: Analysis, style: Path | None) -> bytes:
     writer.text(title, "Title")
     for part in Part:
         if part is Part.RESULTS:
-            writer.text("Results", "Heading 1").paragraph_format.page_break_before = True
+            # With more arms the opening may run over, and leave its figure alone on a page.
+            fits_a_page = len(analysis.arms) <= 2
+            writer.text("Results", "Heading 1").paragraph_format.page_break_before = fits_a_page
         elif part is Part.APPENDIX:
             writer.text("Appendix", "Heading 1")
         for section, blocks in sections(analysis, part):

@@ -100,7 +100,12 @@ def select(contents: TemplateContents, wanted: str | None) -> TemplateContents:
     check_prediction(study, settings)
     comparator = study.arms[find_arm(study.arm_names, settings.comparator)]
     others = [arm for arm in study.arms if arm is not comparator] or [comparator]
-    arm = others[0] if wanted is None and len(others) == 1 else template.only_arm(study, wanted)
+    if wanted is None and len(others) > 1:
+        raise InputError(
+            f"This template holds {comparator.name} and one other arm.",
+            remedy="Choose that with `arm`.",
+        )
+    arm = template.only_arm(study, wanted or others[0].name)
     arms = (arm,) if arm is comparator else (arm, comparator)
     for each in arms:  # which asks for what is missing by its option, and not by its cell
         patients_of(each, study, settings)

@@ -11,7 +11,7 @@ import numpy as np
 
 from jointutility.analysis.run import Analysis, analyse
 from jointutility.analysis.settings import Population, Settings
-from jointutility.analysis.study import Arm, Parameters, Study
+from jointutility.analysis.study import Arm, Basis, Parameters, Study
 from jointutility.content.blocks import Chart, Figure, ReportTable
 from jointutility.content.comparisons import exhibits_of
 from jointutility.content.effects import effects_table
@@ -25,15 +25,15 @@ Step = str | int  # the steps of arms[0].n are "arms", 0 and "n"
 _ENTRIES_TO_SUGGEST = 5
 # The fields that most templates use, which every list begins with.
 COMMON = (
-    *("verdict", "best", "definition", "warnings", "methods", "limits"),
+    *("verdict", "summary", "best", "definition", "warnings", "methods", "limits"),
     *("arms[0].name", "arms[0].joint.mean", "increments[0].name", "increments[0].comparator"),
     *(f"increments[0].joint.{x}" for x in ("mean", "sd", "lower", "upper", "probability")),
     *("increments[0].independent.sd", "increments[0].independent.probability"),
-    *("icers[0].arm", "icers[0].icer", "pairwise_icers[0].icer", "decision[0].p_best.joint"),
+    *("icers[0].icer", "pairwise_icers[0].icer", "decision[0].p_best.joint"),
     *("evpi.joint", "evpi.independent", "settings.wtp"),
     *("overview", "icers_table", "increments_table", "wtp_table", "evpi_table", "evppi_table"),
     *("effects_table", "record_table", "overview_figure", "cost_effectiveness_plane_figure"),
-    *("acceptability_figure", "weight_figure", "prediction_table", "prediction_figure"),
+    *("acceptability_figure", "prediction_table"),
 )
 
 
@@ -181,7 +181,7 @@ def _merged(first: Any, second: Any) -> Any:
 
 
 def _examples() -> Iterator[Analysis]:
-    """Yield a model with its parameters, a trial, stated means and a prediction."""
+    """Yield a model with its parameters, two trials, stated means and a prediction."""
     from jointutility.documents.templates import synthetic
 
     study, settings = synthetic.four_arms()
@@ -199,6 +199,12 @@ def _examples() -> Iterator[Analysis]:
     yield analyse(Study.of_margins(trial), Settings((6,), (8,)))
 
     yield analyse(*synthetic.WHAT_IF)
+
+    patients = [
+        Arm(x.name, x.benefit[:50], x.harm[:50], covariates={"baseline": x.benefit[50:100, 0]})
+        for x in study.arms[:2]
+    ]
+    yield analyse(Study.of_arms(Basis.PATIENTS, patients), Settings(wtp=(20_000,)))
 
     study, _ = synthetic.two_arms()
     chains = np.repeat([1, 2], 100)  # too short to pass the diagnostics

@@ -26,18 +26,24 @@ class Outline(NamedTuple):
 
 _SUMMARY = """# Summary
 {{ verdict }}
+{% for paragraph in summary %}
+{{ paragraph }}
+{% endfor %}
 {% for warning in warnings %}
 Check: {{ warning }}
 {% endfor %}
 {{ definition }}
 Table overview"""
-_DEPENDENCE = """# Dependence between outcomes
+_DEPENDENCE = """Table increments_table
+Table unadjusted_table
+{% if not settings.joint_only %}
+# Dependence between outcomes
 The joint results keep the dependence between outcomes, and the independent ones ignore it.
-Table increments_table
 Table status_table
 Table sensitivity_table
 Table drivers_table
-Table bounds_table"""
+Table bounds_table
+{% endif %}"""
 _CLOSING = """# Methods
 {{ methods }}
 # Limits
@@ -60,8 +66,9 @@ def _comparisons(measure: str, rounding: str) -> str:
         "{{ increment.joint.mean | default(increment.independent.mean) | "
         f"{rounding} | units(settings.units) }}}}. "
         "The probability that it is above {{ settings.threshold }} is "
-        '{{ increment.joint.probability | percent | default("not known") }}, and would be '
-        "{{ increment.independent.probability | percent }} assuming independence.\n"
+        '{{ increment.joint.probability | percent | default("not known") }}'
+        "{% if not settings.joint_only %}, and would be "
+        "{{ increment.independent.probability | percent }} assuming independence{% endif %}.\n"
         "{% endfor %}"
     )
 
@@ -121,6 +128,7 @@ _ABSENT = "This table is not part of this analysis."
 _THREE_PLACES = "#,##0.000"
 # Each with the lines that are kept for it, since a row does not grow to fit what is filled in.
 _PARAGRAPHS = {
+    "Summary": ("{{ summary }}", 8),
     "Methods": ("{{ methods }}", 13),
     "Limits": ("{{ limits }}", 6),
     "Warnings": ('{{ warnings or "None." }}', 10),

@@ -291,7 +291,7 @@ def assemble(contents: Contents, options: ColumnOptions) -> Study:
     if kind is Kind.DRAW and not options.pool:
         study = replace(study, warnings=(*study.warnings, *_scenario_warnings(reading)))
     if options.increments_over is not None:
-        study = _with_comparator(study, tidy(options.increments_over))
+        study = replace(_with_comparator(study, tidy(options.increments_over)), are_increments=True)
     opening = [*filter(None, [why]), *reading.opening_notes, *study.notes]
     used = {path for part in reading.parts for path in part.block.grid.paths}
     if unused := [path.name for path in contents.paths if path not in used]:
