@@ -138,6 +138,12 @@ class WindowsPC:
 
     def run(self, *words: object, cwd: Path | None = None, **variables: str):
         """Run a program to its end, pressing Enter at any pause. Errors are in `stdout` too."""
+        done = self._run_once(words, cwd, variables)
+        # On a busy machine Wine now and then fails to start a program at all.
+        never_started = "ShellExecuteEx failed: Internal error" in done.stdout
+        return self._run_once(words, cwd, variables) if never_started else done
+
+    def _run_once(self, words, cwd, variables):
         return subprocess.run(
             self.command(*words),
             cwd=cwd or self.home,

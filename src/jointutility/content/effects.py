@@ -34,7 +34,7 @@ def effects_table(analysis: Analysis, result: Result) -> ReportTable:
         means += [(getattr(outcome, end), f"{path}.{end}") for end in ends]
         rows.append(
             [
-                f"{label} (weight {_weight(outcome)})",
+                f"{label} (weight {weight_in_words(outcome.weight)})",
                 *(Number(mean, precision, field) for mean, field in means),
                 Number(outcome.contribution, decimals, f"{path}.contribution"),
             ]
@@ -52,9 +52,9 @@ def effects_table(analysis: Analysis, result: Result) -> ReportTable:
     )
 
 
-def _weight(outcome: OutcomeEffect) -> str:
+def weight_in_words(weight: float) -> str:
     """Round a weight such as 1/0.35 to five figures. A line can break after a hyphen."""
-    rounded = round(outcome.weight, decimals_for(outcome.weight, 5))
+    rounded = round(weight, decimals_for(weight, 5))
     return exact(rounded).replace("-", "−")
 
 
@@ -103,7 +103,7 @@ def _forest(analysis: Analysis, result: Result) -> Chart:
     labels, outcomes = terms.outcome_labels(analysis), effects(analysis, result).outcomes
     for label, outcome in zip(labels, outcomes, strict=True):
         ends = sorted(outcome.weight * (end or 0) for end in (outcome.lower, outcome.upper))
-        name = f"{capitalised(label)}\n{_in_own_units(outcome)} × {_weight(outcome)}"
+        name = f"{capitalised(label)}\n{_in_own_units(outcome)} × {weight_in_words(outcome.weight)}"
         rows[name] = [Whisker("Outcome", looks.MARKED, outcome.contribution, *ends)]
     net = []
     for way in terms.ways(analysis, result.has_joint):

@@ -18,6 +18,7 @@ from jointutility.content.blocks import (
     ReportTable,
 )
 from jointutility.content.choice import evpi_table
+from jointutility.content.effects import weight_in_words
 from jointutility.content.methods import RECORD
 from jointutility.content.outline import sections
 from jointutility.documents import formulas as xl
@@ -89,7 +90,10 @@ def quotations(
         w_benefit = [inputs.wtp] * len(w_benefit)  # without the severity weight
         yield of_input(r"^by_wtp\[0\]", inputs.wtp)
     for at, weight in enumerate(Weights(w_benefit, inputs.w_harm).signed_weights):
-        yield of_input(rf"^effects.*\.outcomes\[{at}\]", weight)
+        rounded = weight_in_words(weight.value)
+        typed = xl.joined(xl.IF(weight < 0, "−", ""), as_typed(xl.ABS(weight)))
+        now = xl.IF(weight.equals(weight.value), rounded, typed)
+        yield Quotation(rf"^effects.*\.outcomes\[{at}\]", rounded, now)
     for size in dict.fromkeys(result.size for result in (*analysis.arms, *analysis.increments)):
         yield Quotation("", size, xl.IF(data_unchanged, size, "data edited"))
 
