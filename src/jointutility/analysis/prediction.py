@@ -1,5 +1,6 @@
 """From draws of the parameters, or from a trial's counts, to future patients and groups."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast, get_args
@@ -11,7 +12,7 @@ from jointutility.analysis.settings import WITHIN, Settings
 from jointutility.analysis.study import ONLY_ARM, Arm, Basis, Study
 from jointutility.declarations import Limits, options
 from jointutility.engine import prediction
-from jointutility.engine.conventions import Floats, Summary, summarise
+from jointutility.engine.conventions import Distribution, Floats, Summary
 from jointutility.engine.nonlinear import state_utilities
 from jointutility.engine.prediction import PRIOR, Measure
 from jointutility.engine.predictive import (
@@ -48,8 +49,8 @@ class Predicted:
     """The predictions for one arm, or for one less the comparator."""
 
     expected: ThreeWays  # which is the limit for a very large group
-    groups: Mapping[int, ThreeWays]  # by the number of patients, as they were asked for
-    below: Mapping[int, float]  # the joint probability of falling below the threshold, likewise
+    groups: dict[int, ThreeWays]  # by the number of patients, as they were asked for
+    below: dict[int, float]  # the joint probability of falling below the threshold, likewise
     spreads: Mapping[Dependence, Spread]
     patients: Patients  # the arm's own
 
@@ -213,7 +214,7 @@ def patient_utility(settings: Settings) -> PatientUtility:
 
 def predict(study: Study, settings: Settings, results: Sequence[Result]) -> list[Predicted]:
     """Predict for each of these arms and increments, a size of group at a time."""
-    utility, rule = patient_utility(settings), (settings.threshold, settings.level)
+    utility = patient_utility(settings)
     is_counted = study.basis is Basis.PATIENTS
     posteriors = {arm.name: np.array(arm.cells) + PRIOR for arm in study.arms if is_counted}
     arms = {}
@@ -232,33 +233,32 @@ def predict(study: Study, settings: Settings, results: Sequence[Result]) -> list
         predictions.append(Prediction(*(arms[name] for name in names)))
         if is_counted and not utility.both:
             predictions[-1].spreads = dirichlet_spreads([posteriors[x] for x in names], utility)
-    by_size, below = {}, {}
-    for size in dict.fromkeys(map(int, settings.predict)):
-        samples = [{way: each.sample(size, way) for way in Dependence} for each in predictions]
-        below[size] = [x[Dependence.JOINT].probability_below(settings.threshold) for x in samples]
-        by_size[size] = [
-            {way: each.exactly(summarise(own[way], *rule), way, size) for way in Dependence}
-            for each, own in zip(predictions, samples, strict=True)
-        ]
-    return [
-        Predicted(
-            _expected(each, result),
-            {size: summaries[at] for size, summaries in by_size.items()},
-            {size: chances[at] for size, chances in below.items()},
-            each.spreads,
-            arms[result.name].patients,
-        )
-        for at, (each, result) in enumerate(zip(predictions, results, strict=True))
+    found = [
+        Predicted(_expected(each, result), {}, {}, each.spreads, arms[result.name].patients)
+        for each, result in zip(predictions, results, strict=True)
     ]
+    for size in dict.fromkeys(map(int, settings.predict)):
+        for each, predicted in zip(predictions, found, strict=True):
+            predicted.groups[size], predicted.below[size] = _group(each, size, settings)
+    return found
+
+
+def _group(prediction: Prediction, size: int, settings: Settings) -> tuple[ThreeWays, float]:
+    """Return a group's results, and its joint probability of falling below the threshold."""
+    summaries = {}
+    for way in Dependence:
+        sample = prediction.sample(size, way)
+        summaries[way] = prediction.summary(sample, way, size, settings.threshold, settings.level)
+        if way is Dependence.JOINT:
+            below = sample.probability_below(settings.threshold)
+    return summaries, below
 
 
 def _expected(prediction: Prediction, result: Result) -> ThreeWays:
     """For draws these are the main results. Counts have those of their posterior."""
     rule = result.settings.threshold, result.settings.level
-    known = {}
-    if result.basis is Basis.DRAWS and result.joint:
-        known = {Dependence.JOINT: result.joint, Dependence.INDEPENDENT: result.independent}
-    return {
-        way: prediction.exactly(known.get(way) or summarise(prediction.expected(way), *rule), way)
-        for way in Dependence
-    }
+    known: dict[Dependence, Distribution] = {}
+    if result.basis is Basis.DRAWS:
+        known = {Dependence.JOINT: result.model, Dependence.INDEPENDENT: result.model.independent}
+    each = {way: known[way] if way in known else prediction.expected(way) for way in Dependence}
+    return {way: prediction.summary(each[way], way, math.inf, *rule) for way in Dependence}

@@ -6,7 +6,7 @@ with yes/no outcomes. Other intervals and probabilities come from a simulation w
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property
 from itertools import product
@@ -15,7 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from jointutility.engine import conventions
-from jointutility.engine.conventions import Floats, centre, covariance, expectation
+from jointutility.engine.conventions import (
+    Distribution,
+    Floats,
+    Summary,
+    centre,
+    covariance,
+    expectation,
+)
 from jointutility.engine.distributions import Sample
 from jointutility.engine.prediction import BENEFIT, HARM, share_of, stream, unrelated_cells
 from jointutility.engine.sums import Marginal
@@ -109,13 +116,6 @@ class Spread(NamedTuple):
         return self.between + self.within / patients
 
 
-class _Simulated(NamedTuple):
-    """A group's mean utility, which is normal once its yes/no outcomes have been counted."""
-
-    mean: Floats
-    variance: Floats | float = 0.0
-
-
 class PredictedArm:
     """One arm's patients under a utility. Arms that are compared need different seeds."""
 
@@ -123,7 +123,7 @@ class PredictedArm:
         self, patients: Patients, utility: PatientUtility, weights: Floats | None, seed: int
     ) -> None:
         self.patients, self.utility, self.weights, self._seed = patients, utility, weights, seed
-        self._last: tuple[int, dict[Dependence, _Simulated]] = (0, {})
+        self._last: tuple[int, dict[Dependence, Floats]] = (0, {})
 
     def within(self, dependence: Dependence) -> float:
         patients, utility = self.patients, self.utility
@@ -147,18 +147,18 @@ class PredictedArm:
 
     def expected_apart(self) -> Floats:
         benefit, harm = self.patients.means
-        benefit, harm = benefit[self._draws], harm[self._draws[_shuffle()]]
+        benefit, harm = benefit[self._draws], harm[self._other_draws]
         return self.utility.at(benefit, harm, benefit * harm)
 
-    def simulated(self, size: int) -> dict[Dependence, _Simulated]:
-        """The last group is kept, since the arm and its increments all ask for it in turn."""
+    def simulated(self, size: int) -> dict[Dependence, Floats]:
+        """Return the groups' mean utilities. The last are kept for the arm's increments."""
         if self._last[0] != size:
             simulate = self._normal if self.patients.cells is None else self._yes_no
             groups = simulate(size, stream(self._seed, size))
             self._last = size, dict(zip(Dependence, groups, strict=True))
         return self._last[1]
 
-    def _yes_no(self, size: int, random: "np.random.RandomState") -> Iterator[_Simulated]:
+    def _yes_no(self, size: int, random: "np.random.RandomState") -> Iterator[Floats]:
         assert self.patients.cells is not None
         both, benefit_only, harm_only, neither = self.patients.cells
         helped, harmed = (random.binomial(size, p[self._draws]) for p in self.patients.means)
@@ -171,28 +171,49 @@ class PredictedArm:
                 by_chance = random.hypergeometric(helped, size - helped, np.maximum(unrelated, 1))
             counts.append((unrelated, np.minimum(by_chance, unrelated)))
         for harms, boths in counts:
-            yield _Simulated(self.utility.at(helped / size, harms / size, boths / size))
+            yield self.utility.at(helped / size, harms / size, boths / size)
 
-    def _normal(self, size: int, random: "np.random.RandomState") -> Iterator[_Simulated]:
-        """Simulate groups in which one outcome is normal, or both are."""
-        patients, utility, draws = self.patients, self.utility, self._draws
-        weights = utility.benefit, utility.harm
-        means = [side[draws] for side in patients.means]
-        variances = [weights[at] ** 2 * patients.variances[at][draws] for at in (0, 1)]
-        shift, across = 0.0, 2 * utility.benefit * utility.harm * patients.covariance
+    def _normal(self, size: int, random: "np.random.RandomState") -> list[Floats]:
+        """Return each group's mean utility given its yes/no outcome, if it has one."""
+        utility, draws = self.utility, self._draws
+        benefit, harm = self.patients.means
+        paired = utility.at(benefit, harm)[draws]
+        apart = utility.at(benefit, 0 * harm)[draws] + (utility.harm * harm)[self._other_draws]
+        if not any(self.patients.is_yes_no):
+            return [paired, paired, apart]
+        counted = self.patients.is_yes_no.index(True)
+        chances = self.patients.means[counted][draws]
+        luck = random.binomial(size, chances) / size - chances
+        direct = (utility.benefit, utility.harm)[counted] * luck
+        apart += direct[_shuffle()] if counted else direct
+        return [paired + direct + self._slopes[draws] * luck, paired + direct, apart]
+
+    def normal_variances(self, dependence: Dependence) -> Floats:
+        """Return a patient's variance in each simulated group, given any yes/no outcome."""
+        patients, utility = self.patients, self.utility
+        variances = np.array([[utility.benefit], [utility.harm]]) ** 2 * patients.variances
+        across = 2 * utility.benefit * utility.harm * patients.covariance
         if any(patients.is_yes_no):
             counted = patients.is_yes_no.index(True)
-            # The regression of the normal outcome's utility on the yes/no outcome.
-            spread = np.where(patients.variances[counted] > 0, patients.variances[counted], 1)
-            slope = weights[1 - counted] * patients.covariance / spread
-            shares = random.binomial(size, means[counted]) / size
-            shift, across = slope[draws] * (shares - means[counted]), -(slope**2) * spread
-            means[counted], variances[counted] = shares, 0 * shares
-        mean, variance = utility.at(means[0], means[1]), variances[0] + variances[1]
-        yield _Simulated(mean + shift, np.maximum(variance + across[draws], 0) / size)
-        yield _Simulated(mean, variance / size)
-        variance = variances[0] + variances[1][_shuffle()]
-        yield _Simulated(utility.at(means[0], means[1][_shuffle()]), variance / size)
+            across, variances[counted] = -(self._slopes**2) * patients.variances[counted], 0
+        if dependence is Dependence.INDEPENDENT:
+            apart: Floats = variances[0][self._draws] + variances[1][self._other_draws]
+            return apart
+        total = variances.sum(axis=0) + across * (dependence is Dependence.JOINT)
+        return np.take(np.maximum(total, 0), self._draws)
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        """The regression of the normal outcome's utility on the yes/no outcome, in each draw."""
+        patients, counted = self.patients, self.patients.is_yes_no.index(True)
+        weight = (self.utility.harm, self.utility.benefit)[counted]
+        spread = patients.variances[counted]
+        return weight * patients.covariance / np.where(spread > 0, spread, 1)
+
+    @cached_property
+    def _other_draws(self) -> np.ndarray:
+        """The draw behind each simulated group's harms, under independence."""
+        return self._draws.take(_shuffle())
 
     @cached_property
     def _draws(self) -> np.ndarray:
@@ -232,13 +253,24 @@ class Prediction:
         is_exact = size == 1 and self._arms[0].patients.cells is not None
         return self._states(dependence) if is_exact else self._group(size, dependence)
 
-    def exactly(
-        self, summary: conventions.Summary, dependence: Dependence, size: float = math.inf
-    ) -> conventions.Summary:
-        """Return a summary with the exact mean and variance of a group of this size."""
-        spread = self.spreads[dependence]
-        variance = spread.variance(size)
-        return replace(summary, mean=spread.mean, variance=variance, sd=math.sqrt(variance))
+    def summary(
+        self,
+        means: Distribution,
+        dependence: Dependence,
+        size: float,
+        threshold: float,
+        level: float,
+    ) -> Summary:
+        """Summarise the means of groups of this size, with their exact mean and variance."""
+        spread, tail = self.spreads[dependence], (1 - level) / 2
+        return Summary(
+            mean=spread.mean,
+            variance=spread.variance(size),
+            sd=math.sqrt(spread.variance(size)),
+            lower=means.quantile(tail),
+            upper=means.quantile(1 - tail),
+            probability=means.probability(threshold),
+        )
 
     def expected(self, dependence: Dependence) -> Sample:
         """Return expected utility in each draw, or in each simulated pair of draws."""
@@ -305,12 +337,18 @@ class Prediction:
         return np.asarray(np.average(together, axis=-1, weights=self._weights))
 
     def _group(self, size: int, dependence: Dependence) -> Sample:
-        groups = [arm.simulated(size)[dependence] for arm in self._arms]
-        values = self._net([group.mean for group in groups])
+        values = self._net([arm.simulated(size)[dependence] for arm in self._arms])
         if self._arms[0].patients.cells is None:
-            sds = np.asarray(sum(group.variance for group in groups), float) ** 0.5
-            values = values + sds * _noise()
+            values = values + self._normal_errors[dependence] / math.sqrt(size)
         return Sample(values, self._tolerance, None, None)
+
+    @cached_property
+    def _normal_errors(self) -> dict[Dependence, Floats]:
+        """What the normal outcomes add to one patient. They serve every size of group."""
+        return {
+            way: np.sqrt(sum(arm.normal_variances(way) for arm in self._arms)) * _noise()
+            for way in Dependence
+        }
 
     def _net(self, of_each_arm: Sequence[Floats]) -> Floats:
         return of_each_arm[0] - of_each_arm[1] if len(of_each_arm) > 1 else of_each_arm[0]
