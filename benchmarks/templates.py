@@ -72,8 +72,9 @@ def new_weight(calc, path):
     for name, arms, shape in FILLED:
         fill(name, path, *sides(CALC_DRAWS, arms, shape))
         yield label(name, arms, shape), "COUNTIF", slower_weight(), all_pairs
-    with_draws = {name for name, _, _ in FILLED}
-    for name in (name for name, each in TEMPLATES.items() if each.read and name not in with_draws):
+    # An effects table has a weight for each outcome, and none of the two that are changed here.
+    left_out = {"effects"} | {name for name, _, _ in FILLED}
+    for name in (name for name, each in TEMPLATES.items() if each.read and name not in left_out):
         write_template(name, path, force=True)
         yield name, "COUNTIF", slower_weight(), all_pairs
 
