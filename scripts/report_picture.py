@@ -1,6 +1,6 @@
 """Draw the manual's pictures of reports: python scripts/report_picture.py
 
-Needs LibreOffice Writer and pdftoppm.
+Needs LibreOffice Writer, pdftoppm, and Calibri or Carlito.
 """
 
 import subprocess
@@ -13,7 +13,7 @@ from jointutility.documents.reports.pictures import picture
 
 ROOT = Path(__file__).parents[1]
 # From the title to the foot of the figure, in pixels at this resolution.
-CROP = "-r", "90", "-x", "70", "-y", "90", "-W", "604", "-H", "690"
+CROP = "-r", "90", "-x", "70", "-y", "90", "-W", "604", "-H", "672"
 
 study = ju.read_study(ROOT / "workbooks/example-draws.csv", "response_{arm}", "adverse_event_{arm}")
 analysis = ju.analyse(study, 10, 4, target="expected")

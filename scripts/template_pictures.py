@@ -1,6 +1,6 @@
 """Draw the manual's pictures of the templates: python scripts/template_pictures.py
 
-Needs LibreOffice and pdftoppm. Calc runs with our extension, so the figures are live.
+Needs LibreOffice, pdftoppm, and Calibri or Carlito. Calc has our extension, so figures are live.
 """
 
 import subprocess
