@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from jointutility import InputError, analyse_template
 from jointutility.readers import list_columns, read_study
 
 POINTER = "jointutility template effects"
@@ -34,6 +35,11 @@ def test_a_row_for_each_outcome(table, refusal, rows):
     path = table(rows)
     assert POINTER in refusal(path, "Response", "Nausea")
     assert POINTER in notes(path)
+
+
+def test_a_table_with_no_columns_named(table):
+    with pytest.raises(InputError, match=POINTER):
+        analyse_template(table([["Outcome", "Old", "New"], ["Rash", "0/110", "4/110"]]))
 
 
 def test_outcomes_are_not_taken_for_states(table, refusal):

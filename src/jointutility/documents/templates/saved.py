@@ -64,7 +64,8 @@ class SavedTemplate:
     def no_template(self) -> InputError:
         return InputError(
             f"{self.path.name} is not a filled-in template.",
-            remedy="For a file of draws, say which columns to read with `benefit` and `harm`.",
+            remedy="For a file of draws, say which columns to read with `benefit` and `harm`. "
+            "Type an effects table into the workbook from 'jointutility template effects'.",
         )
 
     @cached_property
