@@ -72,11 +72,12 @@ def new_weight(calc, path):
     for name, arms, shape in FILLED:
         fill(name, path, *sides(CALC_DRAWS, arms, shape))
         yield label(name, arms, shape), "COUNTIF", slower_weight(), all_pairs
-    # An effects table has a weight for each outcome, and none of the two that are changed here.
+    # An effects table has a weight for each outcome, in place of the two that are changed here.
     left_out = {"effects"} | {name for name, _, _ in FILLED}
-    for name in (name for name, each in TEMPLATES.items() if each.read and name not in left_out):
-        write_template(name, path, force=True)
-        yield name, "COUNTIF", slower_weight(), all_pairs
+    for name, template in TEMPLATES.items():
+        if template.read and name not in left_out:
+            write_template(name, path, force=True)
+            yield name, "COUNTIF", slower_weight(), all_pairs
 
 
 def largest_treatments(calc, path, size):
